@@ -1,0 +1,1 @@
+"""Arguments, text output and exit statuses."""

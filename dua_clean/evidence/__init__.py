@@ -1,0 +1,1 @@
+"""Facts about the machine. Nothing here decides what may be removed."""

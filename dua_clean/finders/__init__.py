@@ -1,0 +1,1 @@
+"""What might be disposable, and on what grounds. The guard has the last word."""

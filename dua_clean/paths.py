@@ -1,0 +1,49 @@
+"""Questions about absolute, normalised paths, answered by whole component and without the disk."""
+
+from collections.abc import Iterable, Iterator
+
+
+def within(path: str, directory: str) -> bool:
+    """Whether `path` is `directory` or lies under it."""
+    return path == directory or path.startswith(directory if directory == "/" else directory + "/")
+
+
+def relative(path: str, directory: str) -> str:
+    """`path` below `directory`, which must contain it; empty if they are the same."""
+    return path[len(directory) :].lstrip("/")
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0] or "/"
+
+
+def name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def child(directory: str, entry: str) -> str:
+    return f"/{entry}" if directory == "/" else f"{directory}/{entry}"
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The directories above `path`, nearest first, ending with `/`."""
+    while path != "/":
+        path = path.rpartition("/")[0] or "/"
+        yield path
+
+
+def nearest(path: str, directories: Iterable[str]) -> str | None:
+    """The deepest of `directories` that contains `path`."""
+    return max((directory for directory in directories if within(path, directory)), key=len, default=None)
+
+
+def is_normal(path: str) -> bool:
+    """Absolute, with no empty, `.` or `..` component, and spelt so that the system can take it."""
+    try:
+        path.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return False
+    parts = path.split("/")
+    return path == "/" or (
+        len(parts) > 1 and not parts[0] and "\0" not in path and {"", ".", ".."}.isdisjoint(parts[1:])
+    )

@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from fixtures.build import scratch_environment
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, tmp_path_factory, monkeypatch):
+    """Every test lives in a scratch home, with an environment that leads nowhere else."""
+    scratch = tmp_path.resolve() / "home"
+    scratch.mkdir()
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    # A short name, because tmux's socket path is limited to about 100 bytes.
+    for name, value in scratch_environment(scratch, tmp_path_factory.mktemp("t")).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(scratch)
+    return scratch
+
+
+@pytest.fixture
+def child():
+    """Start a Python child that runs `code`, and return once it has. It waits until the test ends."""
+    started = []
+
+    def start(code="", *arguments, executable=sys.executable, **options):
+        script = f"import sys\n{code}\nprint(flush=True)\nsys.stdin.read()"
+        options.setdefault("cwd", "/")
+        command = [str(executable), "-c", script, *map(str, arguments)]
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+        started.append(process)
+        assert process.stdout.readline() == b"\n"
+        return process
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
