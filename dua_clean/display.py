@@ -1,0 +1,48 @@
+"""How names, sizes and ages are shown to a person."""
+
+import os
+
+from dua_clean import paths
+
+SIZE_FORMATS = ("metric", "binary", "bytes")
+_SHORT_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_AGES = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+
+
+def escape(text: str) -> str:
+    """Spell out control characters, bidi marks and undecodable bytes, which a terminal would act on."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else _spelt(character) for character in text)
+
+
+def _spelt(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return _SHORT_ESCAPES.get(character) or ascii(character)[1:-1]
+
+
+def tilde(path: str, home: str) -> str:
+    return "~" + path[len(home) :] if home != "/" and paths.within(path, home) else path
+
+
+def size(amount: int, style: str = "metric") -> str:
+    if style == "bytes" or abs(amount) < (1024 if style == "binary" else 1000):
+        return f"{amount} B"
+    import humanize  # a listing for a script never needs it
+
+    return humanize.naturalsize(amount, binary=style == "binary")
+
+
+def age(seconds: float) -> str:
+    return next((f"{int(seconds // span)}{unit}" for unit, span in _AGES if seconds >= span), "now")
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def cause(error: OSError) -> str:
+    """An error as a phrase that names its file."""
+    what = error.strerror or str(error)
+    return f"{os.fsdecode(error.filename)}: {what}" if isinstance(error.filename, str | bytes) else what

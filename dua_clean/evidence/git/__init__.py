@@ -1,0 +1,1 @@
+"""What Git knows about a directory: whether it is tracked, ignored, or in a locked worktree."""

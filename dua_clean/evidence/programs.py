@@ -1,0 +1,43 @@
+"""Running another program for its answer, with no shell and no terminal."""
+
+import errno
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Answer(NamedTuple):
+    status: int
+    output: bytes
+    errors: str
+
+    @property
+    def complaint(self) -> str:
+        return next(iter(self.errors.strip().splitlines()), f"exit status {self.status}")
+
+
+def search_path(env: Mapping[str, str]) -> list[str]:
+    """The absolute entries of PATH. A relative one would run whatever a scanned project holds."""
+    entries = env.get("PATH", os.defpath).split(os.pathsep)
+    return list(dict.fromkeys(entry for entry in entries if os.path.isabs(entry)))
+
+
+def locate(name: str, env: Mapping[str, str]) -> str | None:
+    for directory in search_path(env):
+        path = os.path.join(directory, name)
+        if os.access(path, os.X_OK) and os.path.isfile(path):
+            return path
+    return None
+
+
+def run(
+    command: Sequence[str], env: Mapping[str, str], timeout: float, cwd: str = "/", stdin: bytes = b""
+) -> Answer:
+    """A program that cannot start, or does not end in time, is an OSError."""
+    import subprocess  # many scans run no program
+
+    try:
+        done = subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, timeout=timeout)
+    except subprocess.TimeoutExpired as error:
+        raise OSError(errno.ETIMEDOUT, f"no answer in {timeout:.0f} seconds", command[0]) from error
+    return Answer(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
