@@ -176,13 +176,13 @@ def test_recheck_does_not_list_the_store(home, trees):
 
 
 def test_described_store_reads_text_and_json_records(home, trees):
-    text = Store("plain", str(home / "a"), "meta/root", locks=("*.lock",))
+    text = Store("plain", str(home / "a"), "meta/root", locks=("*.lock", "leases/"))
     keyed = Store("keyed", str(home / "b"), "meta.json", key="root", review=True)
     for name in ("gone", "live"):
         write(home / "a" / name, {"meta/root": f"{trees / name}\n"})
         write(home / "b" / name, {"meta.json": f'{{"root": "{trees / name}"}}'})
     assert listed(text, keyed) == {home / "a/gone": READY, home / "b/gone": ("ready", "review", "config")}
-    assert orphans.find(scope(text)).finds[0].locks == ("*.lock",)
+    assert orphans.find(scope(text)).finds[0].locks == ("*.lock", "leases/*")
 
 
 def test_described_store_cannot_loosen_a_built_in_one(home, trees):

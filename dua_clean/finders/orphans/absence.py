@@ -56,9 +56,9 @@ def _out_of_sight(checkout: str) -> str | None:
     if not os.path.isdir(nearest):
         return f"{nearest} is {'a link that leads nowhere' if os.path.islink(nearest) else 'no directory'}"
     physical = os.path.realpath(checkout)
-    volumes = [volume for volume in _declared_volumes() if paths.within(physical, volume)]
-    if volumes and (unmounted := set(volumes) - mount_points()):
-        return f"{min(unmounted)} is in {FSTAB} and is not mounted"
+    for volume in _declared_volumes():
+        if paths.within(physical, volume) and not os.path.ismount(volume) and volume not in mount_points():
+            return f"{volume} is in {FSTAB} and is not mounted"
     return None
 
 

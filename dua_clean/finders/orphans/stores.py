@@ -49,6 +49,6 @@ def described(entry: config.Store) -> Store:
         entry.name,
         lambda host: (entry.location,),
         as_json if entry.key else partial(records.from_text, file=entry.record),
-        locks=entry.locks,
+        locks=tuple(f"{lock}*" if lock.endswith("/") else lock for lock in entry.locks),
         doubts=(review("config", f"the config marks {entry.name} for review"),) if entry.review else (),
     )
