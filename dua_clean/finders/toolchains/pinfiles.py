@@ -1,0 +1,125 @@
+"""Which files hold pins, and the reading of one."""
+
+import os
+import re
+from typing import NamedTuple
+
+from dua_clean import paths
+from dua_clean.finders.toolchains import formats
+from dua_clean.finders.toolchains.values import Doubt, Evidence, Origin, Pin
+from dua_clean.model import Host
+from dua_clean.textfile import read_text
+
+
+class PinFile(NamedTuple):
+    tool: str  # what it holds when it cannot be read; empty for every tool
+    parse: formats.Parser
+
+
+def version_file(tool: str) -> PinFile:
+    return PinFile(tool, formats.version_file(tool))
+
+
+TOOL_VERSIONS = PinFile("", formats.tool_versions)
+MISE = PinFile("", formats.mise_config)
+RUSTUP_SETTINGS = PinFile("rust", formats.rustup_settings)
+
+_DOT_VERSION = (
+    "ruby node python go java erlang elixir crystal bun deno perl php lua swift zig scala "
+    "terraform terragrunt opentofu packer"
+)
+_NAMES = {
+    **{f".{tool}-version": version_file(tool) for tool in _DOT_VERSION.split()},
+    ".tool-versions": TOOL_VERSIONS,
+    ".sdkmanrc": TOOL_VERSIONS,
+    ".nvmrc": version_file("node"),
+    ".python-versions": version_file("python"),
+    ".rbenv-version": version_file("ruby"),
+    ".exenv-version": version_file("elixir"),
+    ".bazelversion": version_file("bazel"),
+    "Gemfile": PinFile("ruby", formats.gemfile),
+    "gems.rb": PinFile("ruby", formats.gemfile),
+    "package.json": PinFile("node", formats.package_json),
+    "go.mod": PinFile("go", formats.go_mod),
+    "rust-toolchain": PinFile("rust", formats.rust_toolchain),
+    "rust-toolchain.toml": PinFile("rust", formats.rust_toolchain),
+    "mise.toml": MISE,
+    ".mise.toml": MISE,
+}
+_RENAMED_BY = {
+    "ASDF_TOOL_VERSIONS_FILENAME": TOOL_VERSIONS,
+    "ASDF_DEFAULT_TOOL_VERSIONS_FILENAME": TOOL_VERSIONS,
+    "MISE_DEFAULT_TOOL_VERSIONS_FILENAME": TOOL_VERSIONS,
+    "MISE_OVERRIDE_TOOL_VERSIONS_FILENAMES": TOOL_VERSIONS,
+    "MISE_DEFAULT_CONFIG_FILENAME": MISE,
+    "MISE_OVERRIDE_CONFIG_FILENAMES": MISE,
+}
+MISE_SUFFIXES = (".toml", ".lock")
+_MISE_PATH = re.compile(r"/\.?(mise|rtx)((/config)?(\.[^/]+)?|/conf\.d/[^/]+)\.(toml|lock)$")
+_INTERPRETER_KEYS = ("home", "executable", "base-prefix", "base-executable")
+
+
+def known_names(host: Host) -> dict[str, PinFile]:
+    renamed = {
+        paths.name(name): kind
+        for variable, kind in _RENAMED_BY.items()
+        for name in host.env.get(variable, "").split(":")
+        if name
+    }
+    return renamed | _NAMES
+
+
+def is_mise_config(path: str) -> bool:
+    return bool(_MISE_PATH.search(path))
+
+
+def text_of(path: str, tool: str, evidence: Evidence) -> str:
+    """A file's text. An absent file is empty, but a dangling link may lead to an unmounted volume."""
+    try:
+        return read_text(path)
+    except OSError as error:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError) or os.path.islink(path):
+            evidence.unreadable(tool, path, error)
+        return ""
+
+
+def read(path: str, kind: PinFile, origin: Origin, host: Host, evidence: Evidence) -> None:
+    record(kind.parse(text_of(path, kind.tool, evidence)), path, origin, host, evidence)
+
+
+def record(parsed: formats.Parsed, source: str, origin: Origin, host: Host, evidence: Evidence) -> None:
+    for item in parsed:
+        if isinstance(item, formats.Fault):
+            evidence.doubts.append(Doubt(item.tool, source, item.text))
+        else:
+            evidence.pins.append(Pin(item.tool, _request(item.version, source, host), source, origin))
+
+
+def _request(version: str, source: str, host: Host) -> str:
+    """The request as a manager would store it, or as a physical path."""
+    if version.startswith(("path:", "/", "~/", "./", "../")):
+        named = host.expand(re.sub(r"^path:|\0", "", version).replace("$HOME", "~", 1))
+        return os.path.realpath(os.path.join("/", os.path.dirname(source), named))
+    if version.startswith(("ref:", "tag:", "branch:", "rev:")):
+        return re.sub("[:/]", "-", version)
+    return re.sub(r"^(prefix|latest):(?=.)|/envs/.*", "", version)
+
+
+def read_environment(directory: str, origin: Origin, evidence: Evidence) -> None:
+    """Pin the interpreter that a virtualenv was made from."""
+    source = paths.child(directory, "pyvenv.cfg")
+    text = text_of(source, "python", evidence)
+    settings = (line.partition("=") for line in text.split("\n"))
+    named = [
+        value.strip().strip("\"'") for key, _, value in settings if key.strip().lower() in _INTERPRETER_KEYS
+    ]
+    # `home` may be a directory of links, such as ~/.local/bin; the environment's own link tells more.
+    python = paths.child(directory, "bin/python")
+    if os.path.islink(python):
+        named.append(python)
+    if text.strip() and not any(named):
+        evidence.doubts.append(Doubt("python", source, "names no interpreter"))
+    for path in named:
+        if path and "\0" not in path:
+            target = os.path.realpath(os.path.join(directory, path))
+            evidence.pins.append(Pin("python", target, source, origin))

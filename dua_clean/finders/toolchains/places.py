@@ -1,0 +1,106 @@
+"""Where the walk goes, and where what it finds belongs to someone else."""
+
+import tomllib
+
+from dua_clean import paths
+from dua_clean.finders.toolchains import pinfiles
+from dua_clean.finders.toolchains.installs import Inventory
+from dua_clean.finders.toolchains.layouts import LAYOUTS, locate_all
+from dua_clean.finders.toolchains.values import Doubt, Evidence
+from dua_clean.model import Host
+
+# Never entered, wherever they stand.
+CLOSED_NAMES = frozenset(
+    {".git", ".hg", ".svn", ".jj", "node_modules", "bower_components", "site-packages", "__pycache__"}
+    | {".terraform", ".pnpm-store", "Pods"}
+)
+VENDOR_NAMES = frozenset({"vendor", "vendored", "_vendor", "third_party", "third-party"})
+# Plugin directories, when they stand under a dot-directory of home. A project's `plugins` is its own.
+PLUGIN_NAMES = frozenset(
+    {"plugins", "plugged", "bundle", "pack", "lazy", "mason", "extensions", "elpa", "straight", "zinit"}
+)
+# A virtualenv's own directories. Others are entered, because `python -m venv .` makes a project one.
+ENVIRONMENT_NAMES = frozenset({"bin", "lib", "lib64", "include", "share", "etc", "man", "Lib", "Scripts"})
+
+# Package stores: large, and full of other people's pin files.
+_CLOSED = (
+    *("/proc", "/sys", "/dev", "/run"),
+    *("~/.cargo/registry", "~/.cargo/git", "$CARGO_HOME/registry", "$CARGO_HOME/git"),
+    *("~/go/pkg/mod", "$GOPATH/pkg/mod", "$GOMODCACHE", "$XDG_CACHE_HOME/go-build"),
+    *("~/.npm", "~/.yarn", "~/.bun/install", "~/.volta", "$XDG_DATA_HOME/pnpm"),
+    *("~/.gem", "~/.bundle", "~/.rvm", "$XDG_DATA_HOME/gem", "~/.m2/repository", "~/.gradle", "~/.pub-cache"),
+    *("$XDG_CACHE_HOME/uv", "$XDG_CACHE_HOME/pip", "~/.Trash"),
+    *("$XDG_DATA_HOME/containers", "$XDG_DATA_HOME/docker", "$XDG_DATA_HOME/flatpak"),
+)
+# Searched for virtualenvs only.
+_FOREIGN = (
+    *("~/.cache", "$XDG_CACHE_HOME", "~/Library", "$XDG_DATA_HOME/Trash"),
+    *("~/.oh-my-zsh", "~/.zprezto", "~/.antigen", "~/.zinit", "~/.zplug", "~/.fzf", "~/.linuxbrew"),
+    *("~/.vscode-server", "~/.cursor-server"),
+)
+# Projects that macOS keeps inside ~/Library.
+_SYNCED = ("~/Library/Mobile Documents", "~/Library/CloudStorage")
+# Virtualenvs that a variable or a link may have moved out of home.
+_ENVIRONMENTS = (
+    *("$PIPX_HOME", "$PIPX_GLOBAL_HOME", "$XDG_DATA_HOME/pipx", "~/.local/pipx"),
+    *("$UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools", "$UV_PROJECT_ENVIRONMENT", "$VIRTUAL_ENV"),
+    *("$POETRY_VIRTUALENVS_PATH", "$POETRY_CACHE_DIR/virtualenvs", "$XDG_CACHE_HOME/pypoetry/virtualenvs"),
+    *("$POETRY_HOME", "$POETRY_DATA_DIR", "$XDG_DATA_HOME/pypoetry"),
+    *("$WORKON_HOME", "$XDG_DATA_HOME/virtualenvs", "~/.local/share/virtualenvs", "~/.virtualenvs"),
+    *("$PRE_COMMIT_HOME", "$XDG_CACHE_HOME/pre-commit"),
+    *("$HATCH_DATA_DIR", "$XDG_DATA_HOME/hatch", "$XDG_DATA_HOME/pdm", "$HERMES_HOME"),
+)
+_POETRY_CONFIGS = (
+    "$POETRY_CONFIG_DIR/config.toml",
+    "$XDG_CONFIG_HOME/pypoetry/config.toml",
+    "~/Library/Application Support/pypoetry/config.toml",
+)
+
+
+def managed(host: Host, inventory: Inventory) -> set[str]:
+    """The managers' own directories. A home that is not named for its manager may be shared with work."""
+    homes = [
+        home
+        for layout in LAYOUTS
+        for home in locate_all(layout.homes, host)
+        if layout.name in paths.name(home).lower()
+    ]
+    plugins = [place for layout in LAYOUTS for place in locate_all((f"{layout.homes[0]}/plugins",), host)]
+    return _below_home([*homes, *plugins, *inventory.installs], host)
+
+
+def closed(host: Host) -> set[str]:
+    return _below_home(locate_all(_CLOSED, host), host)
+
+
+def foreign(host: Host) -> set[str]:
+    return _below_home([*locate_all(_FOREIGN, host), host.state_dir], host)
+
+
+def synced(host: Host) -> list[str]:
+    return locate_all(_SYNCED, host)
+
+
+def environments(host: Host, evidence: Evidence) -> list[str]:
+    """Our state is among them: a quarantined virtualenv may be restored."""
+    return [*locate_all((*_ENVIRONMENTS, *_poetry_settings(host, evidence)), host), host.state_dir]
+
+
+def _poetry_settings(host: Host, evidence: Evidence) -> list[str]:
+    found = []
+    for path in locate_all(_POETRY_CONFIGS, host):
+        try:
+            settings = tomllib.loads(pinfiles.text_of(path, "python", evidence))
+        except (ValueError, RecursionError):
+            evidence.doubts.append(Doubt("python", path, "is not valid TOML"))
+            continue
+        section = settings.get("virtualenvs")
+        named = section.get("path") if isinstance(section, dict) else None
+        cache = str(settings.get("cache-dir", "{cache-dir}"))
+        found.append(str(named or "{cache-dir}/virtualenvs").replace("{cache-dir}", cache).replace("\0", ""))
+    return found
+
+
+def _below_home(directories: list[str], host: Host) -> set[str]:
+    """A variable that names home, or a directory above it, must not hide all of home."""
+    return {directory for directory in directories if not paths.within(host.home, directory)}

@@ -1,0 +1,101 @@
+"""Which installed versions one pin keeps, through aliases, keywords and ranges."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from dua_clean import paths
+from dua_clean.finders.toolchains import ranges, versions
+from dua_clean.finders.toolchains.installs import Inventory
+from dua_clean.finders.toolchains.values import Install
+
+_NEWEST = {"latest", "stable", "current", "node", "any", "default", "python", "cpython", "ruby"}
+_NODE_LINES = "argon boron carbon dubnium erbium fermium gallium hydrogen iron jod krypton"
+_NODE_LTS = {name: 4 + 2 * index for index, name in enumerate(_NODE_LINES.split())}
+_JAVA_LTS = (8, 11, 17, 21, 25)
+
+
+def resolve(tool: str, request: str, inventory: Inventory, aliases: Mapping[str, str]) -> set[str]:
+    """The physical paths that satisfy a request. A linked version gives its target, wherever that is."""
+    if request.startswith("/"):
+        install = inventory.containing(request)
+        return {install.path} if install else set()
+    found: set[str] = set()
+    for key in versions.tool_keys(tool):
+        names = _chain(request, aliases if key == "node" else {})
+        shelves: dict[str, list[Install]] = {}
+        for install in inventory.installs.values():
+            if versions.tool_key(install.tool) == key:
+                shelves.setdefault(paths.parent(install.path), []).append(install)
+        # Each manager resolves the request among its own versions, so each keeps its own answer.
+        for shelf in shelves.values():
+            found.update(install.path for install in _choose(key, names, shelf))
+        for link in inventory.links:
+            if versions.tool_key(link.tool) == key and any(_names_link(key, n, link.name) for n in names):
+                target = inventory.containing(link.target)
+                found.add(target.path if target else link.target)
+    return found
+
+
+def _chain(request: str, aliases: Mapping[str, str]) -> list[str]:
+    """The request and each alias that it leads to. A loop ends where it would repeat."""
+    names = [request]
+    while (following := aliases.get(names[-1].lower())) and following not in names:
+        names.append(following)
+    return names
+
+
+def _names_link(tool: str, request: str, name: str) -> bool:
+    return request.replace("/", "-") == name or versions.matches(tool, request, name)
+
+
+def _choose(tool: str, names: list[str], shelf: list[Install]) -> list[Install]:
+    # nvm's own files say exactly what lts/* means to it. Other managers look it up as they run.
+    if shelf[0].layout.name == "nvm" and (exact := _satisfying(tool, names[-1], shelf)):
+        return exact + [install for install in shelf if install.name.lstrip("v") in names]
+    return [install for name in names for install in _satisfying(tool, name, shelf)]
+
+
+def _satisfying(tool: str, request: str, shelf: list[Install]) -> list[Install]:
+    word = request.lower()
+    if word.startswith("sub-"):  # counted back from a release that only the network knows
+        return shelf
+    if ranges.is_range(request):
+        inside = [each for each in shelf if ranges.satisfies(_numbers(tool, each), request)]
+        return _newest(tool, inside) if ranges.is_open(request) else inside
+    if lts := re.fullmatch(r"lts(?:[-/](.*))?", word):
+        return _long_term(tool, lts[1] or "", shelf)
+    if tool == "node" and word in _NODE_LTS:
+        return _long_term(tool, word, shelf)
+    named = [install for install in shelf if versions.matches(tool, request, install.name)]
+    is_channel = word == "stable" and shelf[0].layout.name == "rustup"
+    return named + _newest(tool, shelf) if word in _NEWEST and not is_channel else named
+
+
+def _long_term(tool: str, line: str, shelf: list[Install]) -> list[Install]:
+    majors = {install.path: (*_numbers(tool, install), 0)[0] for install in shelf}
+    if tool == "node" and line in _NODE_LTS:
+        return [install for install in shelf if majors[install.path] == _NODE_LTS[line]]
+    known = {"node": tuple(_NODE_LTS.values()), "java": _JAVA_LTS}.get(tool)
+    if not known or re.fullmatch(r"-\d+", line):
+        return shelf
+    # A line newer than these tables may have become the long-term one.
+    later = [install for install in shelf if majors[install.path] > max(known)]
+    return later + _newest(tool, (install for install in shelf if majors[install.path] in known))
+
+
+def _newest(tool: str, installs: Iterable[Install]) -> list[Install]:
+    """The newest of each flavour, and any pre-release or variant that is not older."""
+    parsed = [(versions.parse(tool, install.name), install) for install in installs]
+    best: dict[tuple[str, bool], tuple[int, ...]] = {}
+    for version, _ in parsed:
+        kind = (version.flavour, bool(version.rest))
+        best[kind] = max(best.get(kind, ()), version.numbers)
+    return [
+        install
+        for version, install in parsed
+        if version.numbers >= best.get((version.flavour, False), best.get((version.flavour, True), ()))
+    ]
+
+
+def _numbers(tool: str, install: Install) -> tuple[int, ...]:
+    return versions.parse(tool, install.name).numbers

@@ -1,0 +1,157 @@
+"""The one walk that collects pins for every manager. It reads entry types, and opens only pin files."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from dua_clean import paths
+from dua_clean.finders.toolchains import pinfiles, places
+from dua_clean.finders.toolchains.installs import Inventory, entries
+from dua_clean.finders.toolchains.values import Evidence, Origin
+from dua_clean.model import Host
+
+_LINKED_ENVIRONMENTS = (".venv", "venv", "env")
+
+
+class Ground(Enum):
+    WORK = auto()
+    DOTTED = auto()  # under a dot-directory of home, where plugins live
+    FOREIGN = auto()  # other people's code: only a virtualenv pins
+
+
+@dataclass
+class _Walk:
+    host: Host
+    evidence: Evidence
+    names: dict[str, pinfiles.PinFile]
+    global_files: set[str]
+    closed: set[str]
+    foreign: set[str]
+    starts: set[str]
+    reached: dict[str, Ground] = field(default_factory=dict)  # the starts that a walk has covered
+
+    def run(self, start: str, ground: Ground) -> None:
+        stack = [(start, ground)]
+        while stack:
+            directory, ground = stack.pop()
+            if directory in self.starts:
+                if self.covers(directory, ground):
+                    continue
+                self.reached[directory] = ground
+            try:
+                with os.scandir(directory) as found:
+                    listed = {entry.name: entry for entry in found}
+                stack.extend(self._visit(directory, ground, listed))
+            except (FileNotFoundError, NotADirectoryError):
+                continue  # removed meanwhile, so it pins nothing
+            except OSError as error:
+                # macOS denies much of ~/Library to every program, with EPERM rather than EACCES.
+                if error.errno != errno.EPERM or ground is not Ground.FOREIGN:
+                    self.evidence.unreadable("python" if ground is Ground.FOREIGN else "", directory, error)
+
+    def covers(self, start: str, ground: Ground) -> bool:
+        earlier = self.reached.get(start)
+        return earlier is not None and (earlier is not Ground.FOREIGN or ground is Ground.FOREIGN)
+
+    def _visit(
+        self, directory: str, ground: Ground, listed: dict[str, os.DirEntry[str]]
+    ) -> Iterator[tuple[str, Ground]]:
+        if ground is not Ground.WORK and ".git" in listed and _is_linked_worktree(listed[".git"]):
+            ground = Ground.WORK
+        environment = Origin.PROJECT_ENVIRONMENT if ground is Ground.WORK else Origin.ENVIRONMENT
+        is_environment = "pyvenv.cfg" in listed
+        if is_environment:
+            pinfiles.read_environment(directory, environment, self.evidence)
+        for name, entry in listed.items():
+            if entry.is_dir(follow_symlinks=False):
+                if name in places.VENDOR_NAMES:
+                    yield from ((clone, ground) for clone in self._own_clones(entry.path, listed))
+                elif not (
+                    name in places.CLOSED_NAMES
+                    or entry.path in self.closed
+                    or (is_environment and name in places.ENVIRONMENT_NAMES)
+                    or name.endswith(".photoslibrary")
+                ):
+                    yield entry.path, self._ground(directory, ground, entry)
+            elif name in _LINKED_ENVIRONMENTS and entry.is_symlink():
+                if os.path.lexists(f"{entry.path}/pyvenv.cfg"):
+                    pinfiles.read_environment(entry.path, environment, self.evidence)
+            elif ground is not Ground.FOREIGN and (name in self.names or name.endswith((".toml", ".lock"))):
+                self._read(directory, entry)
+
+    def _read(self, directory: str, entry: os.DirEntry[str]) -> None:
+        kind = self.names.get(entry.name) or (pinfiles.MISE if pinfiles.is_mise_config(entry.path) else None)
+        if kind and entry.path not in self.global_files:
+            origin = Origin.DEFAULT if directory == self.host.home else Origin.PROJECT
+            pinfiles.read(entry.path, kind, origin, self.host, self.evidence)
+
+    def _ground(self, directory: str, ground: Ground, entry: os.DirEntry[str]) -> Ground:
+        if entry.path in self.foreign or (ground is Ground.DOTTED and entry.name in places.PLUGIN_NAMES):
+            return Ground.FOREIGN
+        return Ground.DOTTED if directory == self.host.home and entry.name.startswith(".") else ground
+
+    def _own_clones(self, vendor: str, beside: dict[str, os.DirEntry[str]]) -> list[str]:
+        """A `vendor` outside any project may be a checkout, or a folder of them, with an unlucky name."""
+        in_project = ".git" in beside or any(name in self.names for name in beside)
+        if in_project and paths.parent(vendor) != self.host.home:
+            return []
+        inside = [each.path for each in entries(vendor, "", Evidence()) if each.is_dir(follow_symlinks=False)]
+        if f"{vendor}/.git" in inside:
+            return [vendor]
+        return [path for path in inside if os.path.isdir(f"{path}/.git")]
+
+
+def _is_linked_worktree(git: os.DirEntry[str]) -> bool:
+    """Coding agents keep their worktrees under dot-directories, and those are projects."""
+    return git.is_file(follow_symlinks=False) and "/worktrees/" in pinfiles.text_of(git.path, "", Evidence())
+
+
+def walk(
+    host: Host, roots: Iterable[str], inventory: Inventory, global_files: set[str], evidence: Evidence
+) -> dict[str, int]:
+    """Collect the pins of home and `roots`. Returns how many project pins each separate tree gave.
+
+    Home goes first and alone, so its count is the same whichever roots are given.
+    """
+    managed = places.managed(host, inventory)
+    others = sorted({*roots, *places.synced(host)} - {host.home})
+    trees = [host.home, *(root for root in others if not paths.nearest(root, managed))]
+    stores = sorted(places.environments(host, evidence))
+    walker = _Walk(
+        host,
+        evidence,
+        pinfiles.known_names(host),
+        global_files,
+        closed=managed | places.closed(host),
+        foreign=places.foreign(host),
+        starts={*trees, *stores},
+    )
+    counts = {}
+    for tree in trees:
+        if not walker.covers(tree, Ground.WORK):
+            before = len(evidence.pins)
+            walker.run(tree, Ground.WORK)
+            counts[tree] = sum(pin.origin is Origin.PROJECT for pin in evidence.pins[before:])
+    for store in stores:
+        walker.run(store, Ground.FOREIGN)
+    # A manager searches upwards, so a pin above a root governs the projects in it.
+    outside = [tree for tree in trees if not paths.within(tree, host.home)]
+    for directory in sorted({above for tree in outside for above in paths.ancestors(tree)}):
+        for name, kind in walker.names.items():
+            if os.path.isfile(path := paths.child(directory, name)):
+                pinfiles.read(path, kind, Origin.PROJECT, host, evidence)
+    return counts
+
+
+def links_not_followed(host: Host, trees: Iterable[str]) -> list[str]:
+    """The links at the top of home that lead to a directory that no walk covered."""
+    return [
+        entry.path
+        for entry in entries(host.home, "", Evidence())
+        if entry.is_symlink()
+        and not entry.name.startswith(".")
+        and not os.path.isfile(entry.path)
+        and not paths.nearest(os.path.realpath(entry.path), trees)
+    ]
