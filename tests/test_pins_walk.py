@@ -92,6 +92,7 @@ def test_project_in_an_unlucky_place_still_pins(home, python, files):
     [
         "code/app/.venv",
         "code/app/.tox/py39",
+        "code/other/vendor/venv",
         ".local/share/pipx/venvs/black",
         ".local/share/uv/tools/ruff",
         ".local/share/virtualenvs/app-Ab12Cd34",
@@ -135,6 +136,12 @@ def test_linked_virtualenv_made_through_a_linked_interpreter_pins(home, python):
     environment = virtualenv(home.parent / "disk/a", home / ".local")
     link(environment / "bin/python", link(home / ".local/bin/python3.9", python / "bin/python"))
     link(home / "code/other/.venv", environment)
+    assert verdicts(python) == ["skip"]
+
+
+def test_virtualenv_whose_home_is_a_directory_of_links_pins(home, python):
+    link(home / ".local/bin/python3.9", python / "bin/python")
+    write(home / "code/app/.venv", {"pyvenv.cfg": f"home = {home}/.local/bin\r\nversion_info = 3.9.1\r\n"})
     assert verdicts(python) == ["skip"]
 
 

@@ -184,6 +184,7 @@ def test_links_that_mise_and_uv_make_unasked_pin_only_when_used(home, project):
     for name in ("18", "18.1", "latest", "lts-hydrogen"):
         link(node.parent / name, "./18.1.1")
     minor = link(python.parent / f"cpython-3.12-{UV_PLATFORM}", python)
+    write(project, {".nvmrc": "18.1.0"})
     assert verdicts(node, python) == ["ready", "ready"]
     virtualenv(project / ".venv", minor)
     write(project, {".nvmrc": "lts/hydrogen"})

@@ -110,13 +110,14 @@ def read_environment(directory: str, origin: Origin, evidence: Evidence) -> None
     source = paths.child(directory, "pyvenv.cfg")
     text = text_of(source, "python", evidence)
     settings = (line.partition("=") for line in text.split("\n"))
-    named = [
-        value.strip().strip("\"'") for key, _, value in settings if key.strip().lower() in _INTERPRETER_KEYS
-    ]
-    # `home` may be a directory of links, such as ~/.local/bin; the environment's own link tells more.
-    python = paths.child(directory, "bin/python")
-    if os.path.islink(python):
+    values = {key.strip().lower(): value.strip().strip("\"'") for key, _, value in settings}
+    named = [values.get(key, "") for key in _INTERPRETER_KEYS]
+    # `home` may be a directory of links, such as ~/.local/bin; the environment's own link tells which.
+    if os.path.islink(python := paths.child(directory, "bin/python")):
         named.append(python)
+    elif values.get("home"):
+        minor = ".".join(values.get("version", values.get("version_info", "")).split(".")[:2])
+        named += [f"{values['home']}/python{suffix}" for suffix in ("", "3", minor)]
     if text.strip() and not any(named):
         evidence.doubts.append(Doubt("python", source, "names no interpreter"))
     for path in named:

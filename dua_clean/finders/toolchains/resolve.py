@@ -45,7 +45,9 @@ def _chain(request: str, aliases: Mapping[str, str]) -> list[str]:
 
 
 def _names_link(tool: str, request: str, name: str) -> bool:
-    return request.replace("/", "-") == name or versions.matches(tool, request, name)
+    # The link 20.1 leads to the newest 20.1.x, so unlike an install of that name it is not 20.1.0.
+    is_vaguer = len(versions.parse(tool, name).numbers) < len(versions.parse(tool, request).numbers)
+    return request.replace("/", "-") == name or (versions.matches(tool, request, name) and not is_vaguer)
 
 
 def _choose(tool: str, names: list[str], shelf: list[Install]) -> list[Install]:

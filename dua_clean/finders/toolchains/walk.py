@@ -67,7 +67,7 @@ class _Walk:
         for name, entry in listed.items():
             if entry.is_dir(follow_symlinks=False):
                 if name in places.VENDOR_NAMES:
-                    yield from ((clone, ground) for clone in self._own_clones(entry.path, listed))
+                    yield from self._not_vendored(entry.path, ground, listed)
                 elif not (
                     name in places.CLOSED_NAMES
                     or entry.path in self.closed
@@ -92,15 +92,21 @@ class _Walk:
             return Ground.FOREIGN
         return Ground.DOTTED if directory == self.host.home and entry.name.startswith(".") else ground
 
-    def _own_clones(self, vendor: str, beside: dict[str, os.DirEntry[str]]) -> list[str]:
-        """A `vendor` outside any project may be a checkout, or a folder of them, with an unlucky name."""
-        in_project = ".git" in beside or any(name in self.names for name in beside)
-        if in_project and paths.parent(vendor) != self.host.home:
-            return []
-        inside = [each.path for each in entries(vendor, "", Evidence()) if each.is_dir(follow_symlinks=False)]
-        if f"{vendor}/.git" in inside:
-            return [vendor]
-        return [path for path in inside if os.path.isdir(f"{path}/.git")]
+    def _not_vendored(
+        self, vendor: str, ground: Ground, beside: dict[str, os.DirEntry[str]]
+    ) -> Iterator[tuple[str, Ground]]:
+        """Virtualenvs, and the user's checkouts where a `vendor` outside any project is only a name."""
+        is_project = ".git" in beside or any(name in self.names for name in beside)
+        may_be_work = not is_project or paths.parent(vendor) == self.host.home
+        if may_be_work and os.path.isdir(f"{vendor}/.git"):
+            yield vendor, ground
+            return
+        for entry in entries(vendor, "", Evidence()):
+            if entry.is_dir(follow_symlinks=False):
+                if may_be_work and os.path.isdir(f"{entry.path}/.git"):
+                    yield entry.path, ground
+                elif os.path.lexists(f"{entry.path}/pyvenv.cfg"):
+                    yield entry.path, Ground.FOREIGN
 
 
 def _is_linked_worktree(git: os.DirEntry[str]) -> bool:
