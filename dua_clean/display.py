@@ -1,6 +1,7 @@
 """How names, sizes and ages are shown to a person."""
 
 import os
+import time
 
 from dua_clean import paths
 
@@ -46,3 +47,8 @@ def cause(error: OSError) -> str:
     """An error as a phrase that names its file."""
     what = error.strerror or str(error)
     return f"{os.fsdecode(error.filename)}: {what}" if isinstance(error.filename, str | bytes) else what
+
+
+def timestamp(moment: float) -> str:
+    """UTC in ISO 8601. A file's time can be anything, so it is kept to the years that have four digits."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(min(max(moment, 0), 253402300799)))

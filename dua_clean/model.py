@@ -120,6 +120,11 @@ class Host:
         return os.path.realpath(os.path.join(self.directory("XDG_STATE_HOME", ".local/state"), "dua-clean"))
 
     @property
+    def beacon_file(self) -> str:
+        """A run keeps this open while it disposes, so that another does not take it for a build."""
+        return os.path.join(self.state_dir, "running")
+
+    @property
     def config_file(self) -> str:
         return os.path.join(self.directory("XDG_CONFIG_HOME", ".config"), "dua-clean", "config.toml")
 
@@ -234,6 +239,11 @@ class Candidate:
     def proven(self) -> bool:
         """Ready without a person's judgment, so fit for selection in bulk."""
         return self.status is Status.READY and self.tier is not Tier.REVIEW
+
+    @property
+    def verdict(self) -> str:
+        """The status as a person is shown it: one that is ready but for review says `review`."""
+        return Tier.REVIEW if self.ready and self.tier is Tier.REVIEW else self.status
 
     def with_reasons(self, *reasons: Reason) -> Candidate:
         return replace(self, reasons=(*self.reasons, *reasons))

@@ -1,5 +1,6 @@
 """Questions about absolute, normalised paths, answered by whole component and without the disk."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 
@@ -47,3 +48,10 @@ def is_normal(path: str) -> bool:
     return path == "/" or (
         len(parts) > 1 and not parts[0] and "\0" not in path and {"", ".", ".."}.isdisjoint(parts[1:])
     )
+
+
+def fold(path: str) -> str:
+    """The spelling under which a filesystem that ignores case and Unicode form would file it."""
+    if path.isascii():
+        return path.lower()
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", path).casefold())

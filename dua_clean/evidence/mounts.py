@@ -4,6 +4,8 @@ import os
 import re
 import sys
 
+from dua_clean import paths
+
 _TABLE = "/proc/self/mountinfo"
 
 
@@ -25,3 +27,12 @@ def free_space(path: str) -> int:
     """The bytes that this user could still write on the filesystem of `path`."""
     status = os.statvfs(path)
     return status.f_bavail * status.f_frsize
+
+
+def can_rename(source: str, destination: str) -> bool:
+    """Whether both are on one mount. The destination need not exist yet."""
+    while not os.path.lexists(destination):
+        destination = paths.parent(destination)
+    points = mount_points()
+    same_device = os.stat(source).st_dev == os.stat(destination).st_dev
+    return same_device and paths.nearest(source, points) == paths.nearest(destination, points)

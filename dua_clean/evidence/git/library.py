@@ -10,8 +10,9 @@ from pygit2.enums import ConfigLevel, RepositoryOpenFlag
 
 from dua_clean.evidence.git.layout import GitError
 from dua_clean.evidence.git.program import read_index
-from dua_clean.evidence.git.tracked import GITLINK, Listing, fold
+from dua_clean.evidence.git.tracked import GITLINK, Listing
 from dua_clean.model import Host
+from dua_clean.paths import fold
 
 _GITLINK_MODE = GITLINK.to_bytes(4)
 _WHOLE_PATH_VERSIONS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
@@ -72,7 +73,7 @@ class LibraryRepository:
             return self._repository.path_is_ignored(relative.decode())
 
     def _cannot_hold(self, relative: str) -> bool:
-        """Listing an index is slow. But where it spells paths in full, a name absent from its bytes is absent."""
+        """Listing an index is slow. Where it spells paths in full, its bytes can prove one absent."""
         if not self._searchable or not relative.isascii():
             return False
         path = relative.lower().encode()

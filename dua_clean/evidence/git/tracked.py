@@ -1,18 +1,13 @@
 """Lists of tracked paths, searched without regard to letter case or Unicode form."""
 
 import os
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
 
+from dua_clean.paths import fold
+
 GITLINK = 0o160000
 SPARSE_DIRECTORY = 0o040000
-
-
-def fold(path: str) -> str:
-    if path.isascii():
-        return path.lower()
-    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", path).casefold())
 
 
 class Listing:

@@ -1,0 +1,87 @@
+"""Results to stdout, everything else to stderr. A closed pipe never interrupts a disposal."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+from dua_clean import display
+
+_COLOURS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "magenta": "35"}
+_PROGRESS_EVERY = 0.1
+
+
+class Console:
+    def __init__(self, size_format: str = "metric", home: str = "/") -> None:
+        self._size_format = size_format
+        self._home = home
+        self.is_terminal = os.isatty(1)
+        plain = os.environ.get("TERM") == "dumb"
+        self._coloured = self.is_terminal and not plain and not os.environ.get("NO_COLOR")
+        self._shows_progress = os.isatty(2) and not plain
+        self._progress_due = time.monotonic() + 2 * _PROGRESS_EVERY
+        self._progress_shown = False
+        self.lost_output: str | None = None
+
+    def size(self, amount: int) -> str:
+        return display.size(amount, self._size_format)
+
+    def path(self, path: str) -> str:
+        """In full for a pipe, where it may be copied into another command."""
+        return display.escape(display.tilde(path, self._home) if self.is_terminal else path)
+
+    def sentence(self, text: str) -> str:
+        shorten = self.is_terminal and self._home != "/"
+        return display.escape(text.replace(f" {self._home}/", " ~/") if shorten else text)
+
+    def paint(self, text: str, colour: str) -> str:
+        return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m" if self._coloured else text
+
+    def lines(self, *lines: str) -> None:
+        self.data(_encoded("".join(f"{line}\n" for line in lines)))
+
+    def data(self, data: bytes) -> None:
+        self.end_progress()
+        try:
+            _write(1, data)
+        except BrokenPipeError:
+            pass
+        except OSError as error:
+            self.lost_output = f"the output could not be written: {error.strerror}"
+
+    def tell(self, message: str, end: str = "\n") -> None:
+        self.end_progress()
+        self._to_stderr(display.escape(message) + end)
+
+    def warn(self, message: str) -> None:
+        self.tell(f"dua-clean: {message}")
+
+    def progress_is_due(self) -> bool:
+        return self._shows_progress and time.monotonic() >= self._progress_due
+
+    def progress(self, message: str) -> None:
+        self._progress_due = time.monotonic() + _PROGRESS_EVERY
+        self._progress_shown = True
+        self._to_stderr(f"\r\x1b[K\x1b[?7l{display.escape(message)}\x1b[?7h")  # cut off, not wrapped
+
+    def end_progress(self) -> None:
+        if self._progress_shown:
+            self._progress_shown = False
+            self._to_stderr("\r\x1b[K")
+
+    def _to_stderr(self, text: str) -> None:
+        with suppress(OSError):  # there is nowhere left to complain
+            _write(2, _encoded(text))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(getattr(sys.stdout, "encoding", None) or "utf-8", "backslashreplace")
+
+
+def _write(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(descriptor, rest) :]
+        except BlockingIOError:  # the reader made its pipe non-blocking
+            time.sleep(0.005)

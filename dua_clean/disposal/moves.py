@@ -1,0 +1,77 @@
+"""Renames that move exactly the directory that was checked, and never copy or overwrite."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dua_clean import paths
+from dua_clean.evidence.directories import NO_FOLLOW, identify, open_exactly
+from dua_clean.model import Identity
+
+
+class Replaced(OSError):
+    def __init__(self, path: str) -> None:
+        super().__init__(errno.ESTALE, "It was replaced after its last check", path)
+
+
+@contextmanager
+def opened(path: str, start: int | None = None) -> Iterator[int]:
+    descriptor = open_exactly(path, start)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def movable(path: str, identity: Identity | None) -> Iterator[tuple[int, int]]:
+    """Descriptors of the parent and of the directory, which is made writable for as long as it takes."""
+    with opened(paths.parent(path)) as above:
+        descriptor = os.open(paths.name(path), NO_FOLLOW, dir_fd=above)
+        try:
+            if identity and identify(descriptor) != identity:
+                raise Replaced(path)
+            status = os.fstat(descriptor)
+            mode = stat.S_IMODE(status.st_mode)
+            # A move rewrites the directory's own `..` entry.
+            read_only = not mode & stat.S_IWUSR and status.st_uid == os.geteuid()
+            if read_only:
+                os.fchmod(descriptor, mode | stat.S_IWUSR)
+            try:
+                yield above, descriptor
+            finally:
+                if read_only:
+                    os.fchmod(descriptor, mode)
+        finally:
+            os.close(descriptor)
+
+
+def move(path: str, identity: Identity | None, directory: int, name: str) -> Identity:
+    """Rename `path` to `name` in an open directory. Returns its identity there."""
+    with movable(path, identity) as (above, descriptor):
+        # In the instant after this test, a rename could still replace an empty directory, and no more.
+        if os.access(name, os.F_OK, dir_fd=directory, follow_symlinks=False):
+            raise FileExistsError(errno.EEXIST, "Something is already there")
+        os.rename(paths.name(path), name, src_dir_fd=above, dst_dir_fd=directory)
+        if not os.path.samestat(os.fstat(descriptor), os.lstat(name, dir_fd=directory)):
+            os.rename(name, paths.name(path), src_dir_fd=directory, dst_dir_fd=above)
+            raise Replaced(path)
+        return identify(descriptor)
+
+
+def create(name: str, content: bytes, directory: int, durable: bool = False) -> None:
+    """Write a new file. On a full disk, leave no part of it behind."""
+    descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=directory)
+    try:
+        if os.write(descriptor, content) != len(content):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if durable:
+            os.fsync(descriptor)
+            os.fsync(directory)
+    except OSError:
+        os.unlink(name, dir_fd=directory)
+        raise
+    finally:
+        os.close(descriptor)

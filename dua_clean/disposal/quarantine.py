@@ -1,0 +1,167 @@
+"""Quarantine: a rename into the state directory, which `restore` undoes and `purge` makes final.
+
+    quarantine/BATCH/N.json    the record, flushed before the move
+    quarantine/BATCH/N/NAME    the directory itself
+
+An item is restorable exactly when both exist, so there is no step at which a crash can lose one.
+"""
+
+from __future__ import annotations
+
+import calendar
+import json
+import os
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dua_clean import display, paths, textfile
+from dua_clean.disposal import moves
+from dua_clean.guard import PROTECTED_NAMES
+from dua_clean.model import Candidate, Host
+
+VERSION = 1
+_BATCH = re.compile(r"\d{8}-\d{6}-\d{6}")
+
+
+@dataclass(frozen=True)
+class Item:
+    slot: str  # BATCH/N, absolute
+    path: str = ""
+    size: int = 0
+    parent_inode: int | None = None
+    damage: str | None = None  # why its record cannot be used
+
+
+@dataclass(frozen=True)
+class Batch:
+    name: str
+    path: str
+    created: float
+    items: tuple[Item, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(item.size for item in self.items)
+
+
+def location(host: Host) -> str:
+    return os.path.realpath(os.path.join(host.state_dir, "quarantine"))
+
+
+def store(candidate: Candidate, host: Host, batch: str, number: int) -> None:
+    record = {
+        "version": VERSION,
+        "path": candidate.path,
+        "parentInode": os.lstat(paths.parent(candidate.path)).st_ino,
+        "sizeBytes": candidate.usage.size,
+    }
+    directory = os.path.join(location(host), batch)
+    slot = f"{directory}/{number}"
+    try:
+        if not os.path.isdir(directory):
+            os.makedirs(host.state_dir, 0o700, exist_ok=True)
+            os.makedirs(directory, 0o700)
+            for made in (location(host), host.state_dir):
+                with moves.opened(made) as descriptor:
+                    os.fsync(descriptor)
+        os.mkdir(slot, 0o700)
+        with moves.opened(directory) as descriptor:
+            moves.create(f"{number}.json", json.dumps(record).encode() + b"\n", descriptor, durable=True)
+        with moves.opened(slot) as descriptor:
+            moves.move(candidate.path, candidate.usage.identity, descriptor, paths.name(candidate.path))
+    except OSError:
+        _tidy(slot)
+        raise
+
+
+def batches(host: Host) -> list[Batch]:
+    """Oldest first."""
+    found = []
+    for entry in _directories(location(host)):
+        try:
+            created = calendar.timegm(time.strptime(entry.name[:15], "%Y%m%d-%H%M%S"))
+        except ValueError:
+            continue
+        if _BATCH.fullmatch(entry.name):
+            slots = (slot.path for slot in _directories(entry.path) if slot.name.isdecimal())
+            items = tuple(_item(slot) for slot in slots if _directories(slot))
+            found.append(Batch(entry.name, entry.path, created, items))
+    return found
+
+
+def restore(item: Item, host: Host, roots: tuple[str, ...] = ()) -> str | None:
+    """Put an item back. Returns why it stays in quarantine, if it does."""
+    if objection := item.damage or _objection(item, host):
+        return objection
+    above, name = paths.parent(item.path), paths.name(item.path)
+    try:
+        with moves.opened(above) as descriptor:
+            # Outside home, only the very directory that it came from bears the record out.
+            is_origin = os.fstat(descriptor).st_ino == item.parent_inode
+            if not is_origin and paths.nearest(item.path, (host.home, *roots)) is None:
+                return "it is outside home, and not where it was taken from; name the place with --root"
+            moves.move(f"{item.slot}/{name}", None, descriptor, name)
+    except FileExistsError:
+        return "something is there already"
+    except OSError as error:
+        if os.path.realpath(above) != above:
+            return f"{above} is reached through a symlink"
+        return display.cause(error) if os.path.isdir(above) else f"{above} no longer exists"
+    _tidy(item.slot)
+    return None
+
+
+def forget_records(batch: Batch) -> None:
+    """Before a batch is emptied in place: what is half removed must not look restorable."""
+    for item in batch.items:
+        with suppress(FileNotFoundError):
+            os.unlink(item.slot + ".json")
+
+
+def _objection(item: Item, host: Host) -> str | None:
+    path = item.path
+    if not paths.is_normal(path):
+        return "its record has no absolute path free of . and .."
+    if PROTECTED_NAMES.union({".git"}).intersection(path.lower().split("/")) or paths.within(
+        path, host.state_dir
+    ):
+        return "its record names a protected place"
+    if [entry.name for entry in _directories(item.slot)] != [paths.name(path)]:
+        return f"its record does not match what is in {item.slot}"
+    return None
+
+
+def _item(slot: str) -> Item:
+    try:
+        record = json.loads(textfile.read_text(slot + ".json"))
+        if record["version"] != VERSION:
+            return Item(slot, damage=f"{slot}.json has a version that this dua-clean cannot read")
+        path, size = record["path"], record.get("sizeBytes")
+        if not isinstance(path, str):
+            raise TypeError
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return Item(slot, damage=f"{slot}.json is missing or damaged; the directory itself is in {slot}")
+    return Item(
+        slot, path, size if type(size) is int and 0 <= size < 1 << 64 else 0, record.get("parentInode")
+    )
+
+
+def _directories(directory: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(directory) as listing:
+            found = [entry for entry in listing if entry.is_dir(follow_symlinks=False)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(found, key=lambda entry: (len(entry.name), entry.name))
+
+
+def _tidy(slot: str) -> None:
+    """Drop a slot if it is empty, then its record, then the batch if that was its last."""
+    with suppress(OSError):
+        with suppress(FileNotFoundError):
+            os.rmdir(slot)
+        with suppress(FileNotFoundError):
+            os.unlink(slot + ".json")
+        os.rmdir(paths.parent(slot))

@@ -1,0 +1,234 @@
+"""Recognises project artifacts. Discovery and the re-check take the same steps down a path."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Set
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from dua_clean import paths
+from dua_clean.finders import places
+from dua_clean.finders.places import Place
+from dua_clean.finders.rules import NAMED, NEVER_BY_DEFAULT, RULES, TAGGED, VIRTUALENV
+from dua_clean.model import Find, Kind, Nature, Reason, Rule, proof, refuse, review
+from dua_clean.scope import Scope
+from dua_clean.textfile import read_bytes
+
+TOMBSTONE_PREFIX = ".dua-clean-"
+_TAG_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
+_is_glob = re.compile(r"[*?\[]").search
+
+
+class Match(NamedTuple):
+    """A directory that is never searched. It is offered if it has a rule and is `wanted`."""
+
+    what: str
+    rule: Rule | None = None
+    home_of_markers: str = ""
+    wanted: bool = False
+
+
+class Artifacts:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._home = scope.host.home
+        self._state_dir = scope.host.state_dir
+        self._by_name: dict[str, list[tuple[str, Rule]]] = {}
+        self._by_glob: list[tuple[str, Rule]] = []
+        for rule in (*RULES, *scope.config.rules):
+            for directory in rule.directories:
+                if _is_glob(directory):
+                    self._by_glob.append((directory, rule))
+                else:
+                    self._by_name.setdefault(paths.name(directory), []).append((directory, rule))
+        self._glob_heads = tuple({re.split(r"[*?\[]", paths.name(glob))[0] for glob, _ in self._by_glob})
+
+    def match_name(self, path: str, name: str) -> Match | None:
+        """What a directory is known to be without being listed."""
+        options = self._by_name.get(name, [])
+        if name.startswith(self._glob_heads):
+            options = options + [option for option in self._by_glob if _ends_like(path, option[0])]
+        for directory, rule in options:
+            if "/" in directory and not _ends_like(path, directory):
+                continue
+            above = path.rsplit("/", directory.count("/") + 1)[0] or "/"
+            if marker := _markers(rule, above, path):
+                return Match(marker, rule, above, not self._scope.names or name in self._scope.names)
+        if name.startswith("."):
+            if name.lower() == ".git":
+                return Match("Git's own directory")
+            if name.startswith(TOMBSTONE_PREFIX):
+                return Match("a directory that is being removed")
+        return Match("dua-clean's own state") if path == self._state_dir else None
+
+    def match_content(self, path: str, marks: Set[str], place: Place) -> Match | None:
+        """What a directory is known to be by its telltales."""
+        if "HEAD" in marks and os.path.isdir(path + "/objects") and os.path.isdir(path + "/refs"):
+            return Match("a bare Git repository")
+        above, name = paths.parent(path), paths.name(path)
+        names = self._scope.names
+        tagged = "CACHEDIR.TAG" in marks and place.in_worktree and ".git" not in marks and _is_tagged(path)
+        if "pyvenv.cfg" in marks:
+            return Match("pyvenv.cfg is inside", VIRTUALENV, above, name in names if names else tagged)
+        if tagged and name not in NEVER_BY_DEFAULT and "/.dvc/" not in path:
+            return Match("it has a signed CACHEDIR.TAG", TAGGED, above, not names or name in names)
+        return None
+
+    def match_named(self, path: str) -> Match | None:
+        name = paths.name(path)
+        if name not in self._scope.names:
+            return None
+        return Match(f"--names asks for {name}", NAMED, paths.parent(path), True)
+
+    def descend(self, path: str) -> tuple[Place, str, Match | None]:
+        """Step from `/` towards `path`: the place, the directory reached, and what stopped us there."""
+        place = Place()
+        for directory in (*reversed(list(paths.ancestors(path))), path):
+            place = places.by_name(place, directory, self._home)
+            searchable = paths.within(self._home, directory)  # whatever home is in, it is a home
+            if not searchable and (match := self.match_name(directory, paths.name(directory))):
+                return place, directory, match
+            marks = places.telltales(directory)
+            if not searchable and (match := self.match_content(directory, marks, place)):
+                return place, directory, match
+            if directory == path and (match := self.match_named(path)):
+                return place, directory, match
+            place = places.by_content(place, directory, marks, self._home)
+        return place, path, None
+
+    def offer(self, path: str, match: Match, place: Place, root: str) -> Find | None:
+        rule = match.rule
+        if rule is None or not match.wanted or (place.installed and not paths.within(root, place.installed)):
+            return None
+        project = match.home_of_markers
+        if rule.nature is Nature.CACHE and not rule.beside:
+            project = place.project or project
+        reasons = [proof("rule", match.what), *_doubts(rule, project, path)]
+        if place.installed:
+            reasons.append(review("installed", f"{place.installed} usually holds installed software"))
+        return Find(
+            path=path,
+            kind=Kind.ARTIFACT,
+            rule=rule.name,
+            ecosystem=rule.ecosystem,
+            label=paths.name(project) or "/",
+            root=root,
+            reasons=tuple(reasons),
+            rebuild=rule.rebuild,
+            project=project,
+            without_git=_without_git(rule, project),
+            precious=rule.precious,
+            locks=rule.locks,
+        )
+
+    def recognise(self, path: str, root: str) -> Find | Reason:
+        """The find that discovery would make of `path` now, or why it would make none."""
+        place, reached, match = self.descend(path)
+        if match and reached != path:
+            what = f"a {match.rule.name} directory" if match.rule else match.what
+            return refuse("inside", f"it is inside {reached}, {what}; nothing in there goes on its own")
+        if match and (find := self.offer(path, match, place, root)):
+            return find
+        if place.installed and not paths.within(root, place.installed):
+            return refuse("installed", f"{place.installed} holds installed software, not projects")
+        if match and match.rule is None:
+            return refuse("unrecognised", f"it is {match.what}")
+        if match:
+            return refuse("unrecognised", f"{match.what}, but only --names {paths.name(path)} offers it")
+        return refuse("unrecognised", self._what_is_missing(paths.name(path)))
+
+    def _what_is_missing(self, name: str) -> str:
+        options = self._by_name.get(name, []) + [o for o in self._by_glob if fnmatchcase(name, o[0])]
+        needs = [f"{rule.name} needs {needs_of(rule) or directory}" for directory, rule in options]
+        if needs:
+            return f"it only shares a name with an artifact: {'; '.join(needs)}"
+        return f"no rule covers a directory named {name}"
+
+
+def needs_of(rule: Rule) -> str:
+    """A rule's markers, in words."""
+    wanted = (rule.beside, "{} beside it"), (rule.inside, "{} inside"), (rule.only, "only {} inside")
+    return " and ".join(phrase.format(" or ".join(markers)) for markers, phrase in wanted if markers)
+
+
+def _ends_like(path: str, directory: str) -> bool:
+    return fnmatchcase("/".join(path.split("/")[-1 - directory.count("/") :]), directory)
+
+
+def _markers(rule: Rule, above: str, path: str) -> str | None:
+    """The evidence that `rule` applies to `path`, as a sentence; None if some of it is missing."""
+    said = []
+    for markers, directory, where in ((rule.beside, above, "beside it"), (rule.inside, path, "inside")):
+        if markers:
+            marker = _first_present(directory, markers)
+            if marker is None:
+                return None
+            said.append(f"{marker} is {where}")
+    if rule.only:
+        content = set(_names_in(path)) - {".DS_Store"}
+        if not content or not all(name in rule.only and os.path.isdir(f"{path}/{name}") for name in content):
+            return None
+    return " and ".join(said) or f"only {rule.ecosystem} tools make a {paths.relative(path, above)} directory"
+
+
+def _first_present(directory: str, markers: tuple[str, ...]) -> str | None:
+    for marker in markers:
+        is_right_type = os.path.isdir if marker.endswith("/") else os.path.isfile
+        for name in _expand(directory, marker.rstrip("/")):
+            if is_right_type(f"{directory}/{name}"):
+                return name
+    return None
+
+
+def _expand(directory: str, marker: str) -> Iterator[str]:
+    if not _is_glob(marker):
+        yield marker
+        return
+    first, _, rest = marker.partition("/")
+    names = [first]
+    if _is_glob(first):
+        # As in the tools themselves, `*.cabal` is not matched by `.cabal`.
+        visible = (name for name in _names_in(directory) if name[0] != "." or first[0] == ".")
+        names = sorted(name for name in visible if fnmatchcase(name, first))
+    for name in names:
+        yield from (f"{name}/{below}" for below in _expand(f"{directory}/{name}", rest)) if rest else (name,)
+
+
+def _names_in(directory: str) -> list[str]:
+    try:
+        return os.listdir(directory)
+    except OSError:
+        return []  # no marker, so no offer; discovery reports the directory when it gets there
+
+
+def _is_tagged(path: str) -> bool:
+    tag = path + "/CACHEDIR.TAG"
+    try:
+        return not os.path.islink(tag) and read_bytes(tag).startswith(_TAG_SIGNATURE)
+    except OSError:
+        return False
+
+
+def _doubts(rule: Rule, project: str, path: str) -> Iterator[Reason]:
+    if rule.manifests and not _first_present(project, rule.manifests):
+        yield review("no-manifest", f"no {_some(rule.manifests)} says how to install it again")
+    if found := _first_present(path, rule.doubtful):
+        yield review("source-inside", f"it holds {found}, which may be someone's own work")
+
+
+def _without_git(rule: Rule, project: str) -> Reason | None:
+    if rule is NAMED:
+        return review("no-evidence", "it has no marker, and no Git rule vouches for it")
+    if rule is TAGGED:
+        return refuse("no-evidence", "a CACHEDIR.TAG counts only where a Git rule vouches for it")
+    if not rule.lockfiles:
+        return None
+    if lockfile := _first_present(project, rule.lockfiles):
+        return proof("lockfile", f"{lockfile} says how to make it again")
+    return review("no-lockfile", f"there is no {_some(rule.lockfiles)}, and no Git rule vouches for it")
+
+
+def _some(names: tuple[str, ...]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} or the like"

@@ -1,0 +1,78 @@
+"""What surrounds a directory: a project, a Git worktree, or installed software."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Set
+from typing import NamedTuple
+
+from dua_clean import paths
+from dua_clean.evidence.git import layout
+
+_PYTHON_PROJECT = frozenset(("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt"))
+
+# The names in a directory that say something about it. No other file's name is ever looked at.
+TELLTALES = _PYTHON_PROJECT | {".git", "HEAD", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"}
+
+_SYSTEM = frozenset(
+    (
+        *("/usr", "/opt", "/nix", "/gnu", "/snap", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/var/lib"),
+        *("/home/linuxbrew", "/Applications", "/Library", "/System", "/private/etc"),
+    )
+)
+_IN_HOME = ("Library", "snap", "Applications")
+_ANY_HOME = re.compile(r"/root|/(?:home|Users)/[^/]+")
+_INSTALLED_ENDINGS = (
+    *("/site-packages", "/dist-packages", "/go/pkg/mod", ".app/Contents", "/app.asar.unpacked"),
+    *("/resources/app", "/Resources/app"),
+)
+_PYTHON_LIBRARY = re.compile(r".*/lib(?:64)?/(?:python|pypy)\d\.\d+t?", re.DOTALL)
+
+
+class Place(NamedTuple):
+    installed: str | None = None  # the directory of installed software that this is in
+    project: str | None = None  # the nearest worktree or Python project, for caches that lie deep in one
+    in_worktree: bool = False
+
+
+def telltales(directory: str) -> set[str]:
+    """The same answer as a listing gives, at a cost that does not grow with the directory."""
+    return {name for name in TELLTALES if os.access(f"{directory}/{name}", os.F_OK, follow_symlinks=False)}
+
+
+def by_name(above: Place, path: str, home: str) -> Place:
+    """The place of `path`, as far as its name tells."""
+    if above.installed or not _is_installed(path, home) or paths.within(home, path):
+        return above
+    return above._replace(installed=path)
+
+
+def by_content(place: Place, path: str, marks: Set[str], home: str) -> Place:
+    """The place inside `path`, given its telltales."""
+    installed, project, in_worktree = place
+    if ".git" in marks:
+        in_worktree, project = True, path
+        if installed and layout.is_linked_worktree(path):
+            installed = None
+    elif not _PYTHON_PROJECT.isdisjoint(marks):
+        project = path
+    if paths.within(home, path):
+        return Place(None, None, in_worktree)
+    if "conda-meta" in marks:
+        installed = installed or path
+    return Place(installed, project, in_worktree)
+
+
+def _is_installed(path: str, home: str) -> bool:
+    above, _, name = path.rpartition("/")
+    if name.startswith(".") or name in _IN_HOME:
+        if (above or "/") == home or _ANY_HOME.fullmatch(above):
+            return True
+    elif name == "node_modules":
+        return above.endswith("/lib") and not os.path.isfile(above + "/package.json")
+    elif name.endswith(".app"):
+        return os.path.isfile(path + "/Info.plist")
+    elif name.startswith("py") and _PYTHON_LIBRARY.fullmatch(path):
+        return True
+    return path in _SYSTEM or path.endswith(_INSTALLED_ENDINGS)
