@@ -28,7 +28,7 @@ def sweep(scope: Scope, arguments: Namespace, console: Console) -> int:
     with _Run(scope, arguments, console) as run:
         # The scan has just put the whole selection through the guard.
         found = scanning.scan(run.survey, arguments, console)
-        kept = [c.with_reasons(_NOT_CHOSEN) if c.ready else c for c in found if not _wanted(c, arguments)]
+        kept = [candidate for candidate in found if not _wanted(candidate, arguments)]
         chosen = [fit_for_mode(c, arguments.mode, scope.host) for c in found if _wanted(c, arguments)]
         troubled = run.survey.progress.incomplete or any(c.status is Status.HOLD for c in kept)
         return max(run.carry_out(chosen, kept, "--apply"), int(troubled))
@@ -96,7 +96,8 @@ class _Run(ExitStack):
             results += self._dispose(self._disposer, choices)
             ready = []
         if arguments.json:
-            self._print_json(ready, results + [Result.stopped(candidate) for candidate in kept])
+            passed_over = (c.with_reasons(_NOT_CHOSEN) if c.ready else c for c in kept)
+            self._print_json(ready, [*results, *map(Result.stopped, passed_over)])
         elif arguments.print0:
             scanning.print0(ready + [result.candidate for result in results if result.disposed], console)
         return int(any(result.outcome in _FAILURES for result in results))

@@ -68,7 +68,9 @@ def summary(
     if doubtful := [
         candidate for candidate in candidates if candidate.ready and candidate.tier is Tier.REVIEW
     ]:
-        lines.append(f"For review: {amount(Totals(doubtful, count_hard_links), console)}.")
+        lines.append(
+            f"For review (needs --allow-review): {amount(Totals(doubtful, count_hard_links), console)}."
+        )
     proven = Totals((candidate for candidate in candidates if candidate.proven), count_hard_links)
     total = f"Total ready: {amount(proven, console)}." if candidates else "Nothing found."
     return [*lines, console.paint(total, "bold")]

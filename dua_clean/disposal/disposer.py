@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -20,6 +21,8 @@ from dua_clean.scan.survey import Survey
 
 _MOST_PENDING = 16
 _UNINSTALL_TIMEOUT = 600
+# How rbenv, nodenv and asdf say that they cannot uninstall without a plugin.
+_NEEDS_PLUGIN = re.compile(r"no such command .uninstall|No such plugin")
 
 
 def mode_for(candidate: Candidate, named: Mode | None) -> Mode:
@@ -114,7 +117,7 @@ class Disposer:
             self._results.append(Result.stopped(candidate.with_reasons(guard.lock_reason(error))))
 
     def _act(self, candidate: Candidate, mode: Mode) -> None:
-        path, identity, uninstall = candidate.path, candidate.usage.identity, candidate.find.uninstall
+        path, identity = candidate.path, candidate.usage.identity
         assert identity is not None  # what is ready was opened
         try:
             if mode is Mode.QUARANTINE:
@@ -124,8 +127,8 @@ class Disposer:
             elif mode is Mode.TRASH:
                 trash.send(candidate, self._host)
                 self._record(Result(candidate, Outcome.TRASHED))
-            elif uninstall and (program := programs.locate(uninstall[0], self._host.env)):
-                self._uninstall(candidate, [program, *uninstall[1:]])
+            elif result := self._uninstall(candidate):
+                self._record(result)
             elif not self.deleter.bury(path, identity, done := partial(self._deleted, candidate)):
                 self.deleter.remove_in_place(path, identity, done)
         except OSError as error:
@@ -134,15 +137,21 @@ class Disposer:
             else:
                 self._record(Result(candidate, Outcome.FAILED, display.cause(error)))
 
-    def _uninstall(self, candidate: Candidate, command: list[str]) -> None:
-        answer = programs.run(command, self._host.env, _UNINSTALL_TIMEOUT)
-        spelt = " ".join(candidate.find.uninstall)
+    def _uninstall(self, candidate: Candidate) -> Result | None:
+        """Through the version manager. None if there is none that can, and so a plain delete is right."""
+        command = candidate.find.uninstall
+        program = programs.locate(command[0], self._host.env) if command else None
+        if program is None:
+            return None
+        answer = programs.run([program, *command[1:]], self._host.env, _UNINSTALL_TIMEOUT)
+        spelt = " ".join(command)
+        if answer.status and _NEEDS_PLUGIN.search(answer.errors + answer.output.decode(errors="replace")):
+            return None
         if answer.status:
-            self._record(Result(candidate, Outcome.FAILED, f"{spelt}: {answer.complaint}"))
-        elif os.path.lexists(candidate.path):
-            self._record(Result(candidate, Outcome.FAILED, f"{spelt} left it in place"))
-        else:
-            self._record(Result(candidate, Outcome.REMOVED, f"by {spelt}"))
+            return Result(candidate, Outcome.FAILED, f"{spelt}: {answer.complaint}")
+        if os.path.lexists(candidate.path):
+            return Result(candidate, Outcome.FAILED, f"{spelt} left it in place")
+        return Result(candidate, Outcome.REMOVED, f"by {spelt}")
 
     def _deleted(self, candidate: Candidate, failure: str | None, tombstone: str | None) -> None:
         if failure:

@@ -55,6 +55,10 @@ class Walk(NamedTuple):
 Sums = tuple[int, int, float, bytes, tuple[Sighting, ...], Identity | None]
 
 
+def start(top: str) -> list[tuple[bytes, int]]:
+    return [(os.fsencode(top), -1)]
+
+
 def measure(walk: Walk, todo: list[tuple[bytes, int]]) -> tuple[Sums, list[tuple[bytes, int]]]:
     """Sum the content of (directory, device) pairs. The device is -1 for the top, which counts itself."""
     seen: dict[str, Sighting] = {}

@@ -140,7 +140,7 @@ class Survey:
             progress.most_active = max(progress.most_active, progress.active)
             parts: list[Sums] = []
             on_part, on_end = partial(self._summed, parts), partial(self._measured, find, walk, parts)
-            self.pool.add(Job(tree.measure, (walk,), [(fsencode(find.path), -1)], on_part, on_end))
+            self.pool.add(Job(tree.measure, (walk,), tree.start(find.path), on_part, on_end))
 
     def _summed(self, parts: list[Sums], part: Sums) -> None:
         parts.append(part)

@@ -1,0 +1,269 @@
+"""The main screen: what is shown, and the keys that only move, open, mark, sort and filter."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widgets import Static
+
+from dua_clean import display
+from dua_clean.evidence import mounts
+from dua_clean.model import Candidate
+from dua_clean.scan.groups import Group
+from dua_clean.tui import dialogs, panes, wording
+from dua_clean.tui.catalogue import Catalogue, Order, key_of
+from dua_clean.tui.jobs import Entry
+from dua_clean.tui.session import Session
+from dua_clean.tui.tree import CandidateTree
+from dua_clean.tui.wording import Wording
+
+_TONES = ("good", "doubt", "bad", "accent", "muted")
+_TICK = 0.25
+
+
+@dataclass
+class Inside:
+    """Where we are in a candidate: each directory on the way down, with its entries."""
+
+    owner: Candidate
+    levels: list[tuple[str, list[Entry]]] = field(default_factory=list)
+
+
+class View(Screen[None]):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"view--{tone}" for tone in _TONES}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("h,u,left,backspace", "back"),
+        Binding("space", "mark(True, 0)"),
+        Binding("d", "mark(True, 1)"),
+        Binding("x", "mark(False, 1)"),
+        Binding("a", "mark_all"),
+        *(Binding(key, f"sort('{order}')") for key, order in zip("smcn", Order, strict=True)),
+        Binding("slash", "filter"),
+        Binding("escape", "escape"),
+        Binding("full_stop", "toggle_refused"),
+        Binding("i", "details"),
+        Binding("question_mark", "help"),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.catalogue = Catalogue(session.scope.count_hard_links, session.show_refused)
+        self.table = CandidateTree(self.catalogue, session.scope.roots, lambda: self.words)
+        self.words = Wording(session.scope.host.home, session.size_format, dict.fromkeys(_TONES, Style()))
+        self.inside: Inside | None = None
+        self.activities: dict[str, str] = {}  # what is under way, by the kind of work
+        self.message: list[Text] = []  # takes the detail pane until the cursor moves
+        self.notes: list[str] = []
+        self.cursor_key: str | None = None  # None until the user acts: the cursor stays on the first row
+        self._header, self._details, self._keys = (Static(id=name) for name in ("header", "details", "keys"))
+        self._rows_are_stale = False
+        self._rows_due = 0.0
+        self._free: int | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self.table, self._details, self._keys)
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.call_after_refresh(self._take_colours))
+        self._take_colours()
+        self.set_interval(_TICK, self._tick)
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.height >= 36, "-tall")
+        self.repaint()
+
+    def on_candidate_tree_moved(self) -> None:
+        self._follow_cursor()
+        self.message = []
+        self._paint_details()
+
+    def rows_changed(self) -> None:
+        """For a stream of changes. Sorting is put off for long enough that keys never wait on it."""
+        self._rows_are_stale = True
+        if time.monotonic() >= self._rows_due:
+            self.show_rows()
+
+    def show_rows(self, key: str | None = None) -> None:
+        began = time.monotonic()
+        if self.cursor_key is not None or key is not None:
+            item = self.table.item
+            self.cursor_key = key or (
+                key_of(item) if item and not self._cursor_is_waiting() else self.cursor_key
+            )
+        if self.inside:
+            rows = [(0, entry) for entry in self.catalogue.in_order(self.inside.levels[-1][1])]
+        else:
+            self.catalogue.reveal(self.cursor_key or "")
+            rows = self.catalogue.rows()
+        self.table.owner = self.inside.owner if self.inside else None
+        self.table.show(rows, self.cursor_key)
+        self._rows_are_stale = False
+        self._rows_due = time.monotonic() + min(0.9, max(0.1, 40 * (time.monotonic() - began))) if rows else 0
+        self.repaint()
+
+    def say(self, *lines: str | Text) -> None:
+        self.message = [Text(self.words.sentence(line)) if isinstance(line, str) else line for line in lines]
+        self._paint_details()
+
+    def repaint(self) -> None:
+        self.table.placeholder = self._placeholder()
+        self.table.refresh()
+        self._paint_header()
+        self._paint_details()
+        self._keys.update(panes.keys(self.words, self.size.width - 2), layout=False)
+
+    def selection(self) -> list[Candidate]:
+        """The candidates that the cursor stands for."""
+        item = self.table.item
+        if self.inside:
+            return [self.inside.owner]
+        return item.members if isinstance(item, Group) else [item] if isinstance(item, Candidate) else []
+
+    def leave_candidate(self) -> None:
+        if self.inside:
+            path, self.inside = self.inside.owner.path, None
+            self.show_rows(path)
+
+    def action_back(self) -> None:
+        self.workers.cancel_group(self, "look")
+        item, self.message = self.table.item, []
+        if self.inside and len(self.inside.levels) > 1:
+            left, _ = self.inside.levels.pop()
+            if self.session.check_entries:
+                entries = self.inside.levels[-1][1]
+                entries[:] = [entry for entry in entries if os.path.lexists(entry.path)]
+            self.show_rows(left)
+        elif self.inside:
+            self.leave_candidate()
+        elif isinstance(item, Group | Candidate):
+            is_open = isinstance(item, Group) and self.catalogue.is_open(item)
+            if group := item if is_open and isinstance(item, Group) else self.catalogue.forest.group_of(item):
+                self.catalogue.set_open(group, False)
+                self.show_rows(group.key)
+
+    def action_mark(self, toggle: bool, step: int) -> None:
+        selected = self.selection()
+        in_bulk = isinstance(self.table.item, Group)
+        markable = [c for c in selected if c.proven or (c.ready and not in_bulk)]
+        self._mark(markable, toggle)
+        if step and (markable or not selected or in_bulk or not self.inside):
+            self.table.action_move(step)
+        elif selected and not markable and in_bulk:
+            self.say("Nothing in this group is ready in bulk. Open it with l to see why.")
+        elif selected and not markable:
+            self.say("It cannot be marked:", *self.words.about_candidate(selected[0]))
+
+    def action_mark_all(self) -> None:
+        shown = self.selection() if self.inside else self.catalogue.shown()
+        self._mark([candidate for candidate in shown if candidate.proven], toggle=True)
+
+    def action_sort(self, order: str) -> None:
+        self.catalogue.sort_by(Order(order))
+        self.show_rows()
+
+    def action_filter(self) -> None:
+        self.leave_candidate()
+        question = dialogs.Question("Filter by path, type or status", self.catalogue.filter, self._filter)
+        self.app.push_screen(question, lambda text: self._filter(text or ""))
+
+    def action_escape(self) -> None:
+        self._filter("") if self.catalogue.filter and not self.inside else self.action_back()
+
+    def action_toggle_refused(self) -> None:
+        self.catalogue.narrow(self.catalogue.filter, not self.catalogue.show_refused)
+        self.show_rows()
+
+    def action_details(self) -> None:
+        notes = [Text(self.words.sentence(note)) for note in self.notes]
+        lines = [
+            *(self.message or self._about()),
+            *([Text(), Text("Notes", "bold")] if notes else []),
+            *notes,
+        ]
+        self.app.push_screen(dialogs.Page("Details", wording.stacked(lines)))
+
+    def action_help(self) -> None:
+        self.app.push_screen(dialogs.Page("Keys and statuses", dialogs.help_text(self.words)))
+
+    def _mark(self, candidates: list[Candidate], toggle: bool) -> None:
+        self._follow_cursor()
+        self.catalogue.mark(candidates, toggle)
+        self.message = []
+        self.repaint()
+
+    def _filter(self, text: str) -> None:
+        if text != self.catalogue.filter:
+            if bool(text) != bool(self.catalogue.filter):
+                self.catalogue.open_groups.clear()
+            self.catalogue.narrow(text, self.catalogue.show_refused)
+            self.cursor_key = None if text else self.cursor_key
+            self.show_rows()
+
+    def _follow_cursor(self) -> None:
+        self.cursor_key = key_of(self.table.item) if self.table.item else None
+
+    def _cursor_is_waiting(self) -> bool:
+        """During a rescan, the row that the cursor was on may be yet to come."""
+        known = (
+            self.cursor_key in self.catalogue.candidates or self.cursor_key in self.catalogue.forest.groups
+        )
+        shown = self.table.item is not None and key_of(self.table.item) == self.cursor_key
+        return not self.inside and not shown and (known or "scan" in self.activities)
+
+    def _tick(self) -> None:
+        if self._rows_are_stale:
+            self.rows_changed()
+        if self.activities:
+            self._paint_header()
+
+    def measure_free_space(self) -> None:
+        with suppress(OSError):  # the header does without
+            self._free = mounts.free_space(self.session.scope.roots[0])
+
+    def _take_colours(self) -> None:
+        palette = {tone: Style(color=self.get_component_rich_style(f"view--{tone}").color) for tone in _TONES}
+        self.words = Wording(self.words.home, self.words.size_format, palette)
+        self.repaint()
+
+    def _paint_header(self) -> None:
+        scope, words = self.session.scope, self.words
+        place = ", ".join(map(words.path, [self.inside.levels[-1][0]] if self.inside else scope.roots))
+        activity = next(reversed(self.activities.values()), "")
+        if activity:
+            activity = f"{'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'[int(time.monotonic() / _TICK) % 10]} {activity}"
+        elif self.notes:
+            activity = f"{display.count(len(self.notes), 'note')} (i)"
+        text = panes.header(words, scope, self.catalogue, place, activity, self._free, self.size.width - 2)
+        self._header.update(text, layout=False)
+
+    def _paint_details(self) -> None:
+        self._details.update(wording.stacked(self.message or self._about()), layout=False)
+
+    def _about(self) -> list[Text]:
+        item = self.table.item
+        if isinstance(item, Group):
+            return self.words.about_group(item, self.catalogue.digest(item))
+        if isinstance(item, Candidate):
+            return self.words.about_candidate(item)
+        return self.words.about_entry(item, self.inside.owner) if item and self.inside else []
+
+    def _placeholder(self) -> str:
+        if self.inside:
+            return "This directory is empty."
+        if "scan" in self.activities:
+            return "Looking…"
+        if self.catalogue.filter:
+            return "Nothing matches the filter. Esc clears it."
+        if self.catalogue.refused:
+            return "Nothing here can go. Press . to see what was refused, and why."
+        return "Nothing to clean here. `dua-clean --all` looks at all of home."

@@ -1,0 +1,131 @@
+"""The text of rows and panes. Names are escaped, and become `Text`, which has no markup."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+from rich.style import Style
+from rich.text import Text
+
+from dua_clean import display, paths
+from dua_clean.model import Candidate, Kind, Reason, Result, Status
+from dua_clean.scan.groups import Group
+from dua_clean.scan.totals import Totals
+from dua_clean.tui.catalogue import Digest, Item
+from dua_clean.tui.jobs import Entry
+
+BOLD = Style(bold=True)
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_TONES = {
+    **dict.fromkeys(("ready", "ok", "removed", "quarantined", "trashed"), "good"),
+    **dict.fromkeys(("review", "skip"), "doubt"),
+    **dict.fromkeys(("hold", "refused", "failed"), "bad"),
+}
+
+
+@dataclass(frozen=True)
+class Wording:
+    home: str
+    size_format: str
+    palette: Mapping[str, Style]  # good, doubt, bad, accent, muted
+
+    def tone(self, verdict: str) -> Style:
+        return self.palette[_TONES.get(verdict, "muted")]
+
+    def size(self, amount: int) -> str:
+        return display.size(amount, self.size_format)
+
+    def path(self, path: str) -> str:
+        return display.escape(display.tilde(path, self.home))
+
+    def sentence(self, text: str) -> str:
+        return display.escape(text if self.home == "/" else text.replace(f" {self.home}/", " ~/"))
+
+    def amount(self, totals: Totals) -> str:
+        return f"{self.size(totals.size)} in {totals.count:,}" if totals.count else "none"
+
+    def title(self, item: Item, parent: Group | None, roots: tuple[str, ...]) -> str:
+        """A row's name, without what its parent or the only root already says."""
+        if isinstance(item, Entry):
+            return display.escape(paths.name(item.path)) + "/" * item.is_directory
+        if isinstance(item, Group) and item.tool:
+            return display.escape(f"{item.tool} {item.members[0].find.kind}s")
+        if isinstance(item, Candidate) and item.find.kind is not Kind.ARTIFACT:
+            plain = parent or item.find.kind is Kind.TOOLCHAIN
+            return display.escape(item.find.label if plain else f"{item.find.label} {item.find.kind}")
+        base = parent.path if parent else roots[0] if len(roots) == 1 else None
+        below = paths.relative(item.path, base) if base and paths.within(item.path, base) else ""
+        return (display.escape(below) or self.path(item.path)) + "/" * isinstance(item, Group)
+
+    def reason(self, reason: Reason) -> Text:
+        effect = "review" if reason.review else "ok" if reason.status is Status.READY else reason.status
+        return Text.assemble((f"{effect:<8}", self.tone(effect)), self.sentence(str(reason)))
+
+    def about_candidate(self, candidate: Candidate) -> list[Text]:
+        find, usage = candidate.find, candidate.usage
+        heading = Text(self.path(candidate.path), "bold")
+        if usage.reclaim != usage.size:
+            heading.append(f"  frees {self.size(usage.reclaim)}; the rest is hard-linked", "not bold")
+        lines = [heading, *map(self.reason, candidate.reasons)]
+        if find.rebuild:
+            lines.append(Text.assemble(("rebuild ", self.palette["muted"]), display.escape(find.rebuild)))
+        return lines
+
+    def about_group(self, group: Group, digest: Digest) -> list[Text]:
+        verdicts = (
+            Text(f"{n:,} {verdict}", self.tone(verdict)) for verdict, n in digest.verdicts.most_common()
+        )
+        kinds = ", ".join(display.escape(name) for name, _ in digest.ecosystems.most_common())
+        return [
+            Text(self.path(group.path), "bold"),
+            Text.assemble(Text(", ").join(verdicts), f": {kinds}"),
+            Text("A group: only its members are ever removed. l opens it.", self.palette["muted"]),
+        ]
+
+    def about_entry(self, entry: Entry, owner: Candidate) -> list[Text]:
+        whole = f"A mark here means all of {self.path(owner.path)} ({self.size(owner.usage.size)})."
+        return [Text(self.path(entry.path), "bold"), Text(whole, self.palette["muted"])]
+
+    def result(self, result: Result) -> Text:
+        candidate = result.candidate
+        line = Text.assemble(
+            (f"{result.outcome:<12}", self.tone(result.outcome)),
+            f"{self.size(candidate.usage.size):>9}  {self.path(candidate.path)}",
+        )
+        if not result.disposed:
+            line.append(
+                f"  {self.sentence(result.detail or str(candidate.reasons[0]))}", self.palette["muted"]
+            )
+        return line
+
+
+def stacked(lines: Iterable[Text]) -> Text:
+    return Text("\n").join(lines)
+
+
+def bar(part: int, whole: int, width: int) -> str:
+    eighths = min(8 * width, max(1, round(8 * width * part / whole))) if part > 0 and whole else 0
+    return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip()).ljust(width)
+
+
+def short_count(number: int) -> str:
+    for unit, span in (("M", 10**6), ("k", 10**3)):
+        if number >= span:
+            return f"{number / span:.1f}{unit}" if number < 9.95 * span else f"{number // span}{unit}"
+    return str(number)
+
+
+def age(newest: float) -> str:
+    return display.age(time.time() - newest) if newest else "-"
+
+
+def shortened(text: str, width: int) -> str:
+    """At most `width` cells. The middle goes, because both ends of a path say which one it is."""
+    if cell_len(text) <= width:
+        return text
+    head = set_cell_size(text, max(0, width - 1) * 2 // 5).rstrip(" ")
+    tail = set_cell_size(text[::-1], max(0, width - 1 - cell_len(head))).rstrip(" ")[::-1]
+    return set_cell_size(f"{head}…{tail}", max(0, width)).rstrip(" ")
