@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from dua_clean import paths
 from dua_clean.model import Host, InputError, Nature, Rule
 from dua_clean.textfile import read_text
 
@@ -45,7 +46,7 @@ def load(host: Host) -> Config:
     except OSError as error:
         # A dangling link is a config that went missing, and its protections with it.
         absent = isinstance(error, FileNotFoundError | NotADirectoryError)
-        if absent and not any(map(_dangles, (path, os.path.dirname(path)))):
+        if absent and not any(map(_dangles, (path, *paths.ancestors(path)))):
             return Config()
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
     import tomllib  # most runs have no config, and do not pay for the parser
@@ -102,8 +103,8 @@ class _Table:
         return tuple(self.relative_path(key, value) for value in self.texts(key))
 
     def relative_path(self, key: str, value: str) -> str:
-        if not {"", ".", "..", "~"}.isdisjoint(value.removesuffix("/").split("/")):
-            raise self.wrong(key, f"must be relative, without . or .., unlike {value!r}")
+        if not {"", ".", "..", "~", "**"}.isdisjoint(value.removesuffix("/").split("/")):
+            raise self.wrong(key, f"must be relative, without ., .. or **, unlike {value!r}")
         return value
 
     def paths(self, key: str) -> tuple[str, ...]:

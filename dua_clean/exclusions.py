@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
+from unicodedata import normalize
 
 from dua_clean import paths, patterns
 from dua_clean.evidence.tree import Watch
@@ -51,7 +53,7 @@ def protected(entries: tuple[str, ...], scope: Scope) -> Bounds:
     fold = scope.host.platform == "darwin"
     exact: list[str] = []
     lines: list[str] = []
-    for entry in map(os.path.normpath, entries):
+    for entry in _in_each_form(map(os.path.normpath, entries)):
         absolute = os.path.normpath(os.path.join(scope.host.home, entry))
         exact += _spellings(absolute)  # a glob may be a literal name too, such as [slug]
         wildcard = re.search(r"[^/]*[*?\[]", entry)
@@ -70,11 +72,26 @@ def protected(entries: tuple[str, ...], scope: Scope) -> Bounds:
 
 def excluded(scope: Scope) -> Bounds:
     fold = scope.host.platform == "darwin"
-    exact = [path for entry in scope.ignore_dirs if os.path.isabs(entry) for path in _spellings(entry)]
-    anywhere = (f"**/{patterns.literally(entry)}/" for entry in scope.ignore_dirs if not os.path.isabs(entry))
-    lines = (*scope.ignore_patterns, *anywhere)
-    watches = tuple(Watch("excluded", root, lines, fold) for root in scope.roots if lines)
+    exact: list[str] = []
+    lines = list(scope.ignore_patterns)
+    for entry in _in_each_form(scope.ignore_dirs):
+        if os.path.isabs(entry):
+            exact += _spellings(entry)
+            continue
+        lines += dict.fromkeys((f"**/{patterns.literally(entry)}/", f"**/{entry}/"))
+        parts = entry.split("/")
+        for root, length in product(scope.roots, range(1, len(parts) + 1)):
+            if root.endswith("/".join(("", *parts[:length]))):  # it may begin with the root's own name
+                exact.append("/".join((root, *parts[length:])))
+    watches = tuple(Watch("excluded", root, tuple(lines), fold) for root in scope.roots if lines)
     return Bounds("excluded", tuple(exact), watches, fold)
+
+
+def _in_each_form(entries: Iterable[str]) -> Iterable[str]:
+    """An accent may be typed as one character and stored as two, or the other way round."""
+    return dict.fromkeys(
+        form for entry in entries for form in (entry, normalize("NFC", entry), normalize("NFD", entry))
+    )
 
 
 def _spellings(path: str) -> list[str]:

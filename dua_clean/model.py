@@ -112,8 +112,11 @@ class Host:
 
     def directory(self, variable: str, default: str) -> str:
         """The physical directory that `variable` names if it is absolute, else `default` under home."""
+        return os.path.realpath(self._as_named(variable, default))
+
+    def _as_named(self, variable: str, default: str) -> str:
         named = self.expand(self.env.get(variable, ""))
-        return os.path.realpath(named if os.path.isabs(named) else os.path.join(self.home, default))
+        return named if os.path.isabs(named) else os.path.join(self.home, default)
 
     @property
     def state_dir(self) -> str:
@@ -126,7 +129,7 @@ class Host:
 
     @property
     def config_file(self) -> str:
-        return os.path.join(self.directory("XDG_CONFIG_HOME", ".config"), "dua-clean", "config.toml")
+        return os.path.join(self._as_named("XDG_CONFIG_HOME", ".config"), "dua-clean", "config.toml")
 
 
 class Nature(StrEnum):
@@ -154,7 +157,8 @@ class Rule:
     only: tuple[str, ...] = ()  # the directory's top holds nothing else
     manifests: tuple[str, ...] = ()  # without one it is for review, in Git too
     lockfiles: tuple[str, ...] = ()  # without one it is for review where Git proves nothing
-    doubtful: tuple[str, ...] = ()  # markers in the directory that make it for review
+    doubtful: tuple[str, ...] = ()  # gitignore syntax; a match outside `layout` makes it for review
+    layout: tuple[str, ...] = ()  # what the tool itself puts at the directory's top
     precious: tuple[str, ...] = ()  # gitignore syntax; a match inside refuses it
     locks: tuple[str, ...] = ()  # globs of the files that a running build locks
 

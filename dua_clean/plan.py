@@ -6,7 +6,6 @@ import json
 import os
 import re
 import shlex
-import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -148,7 +147,7 @@ def _respell(path: str, spellings: Mapping[str, str]) -> str:
 
 def _load(file: str) -> object:
     try:
-        with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as source:
+        with open(0 if file == "-" else file, "rb", closefd=file != "-") as source:
             data = source.read(LARGEST + 1)
     except OSError as error:
         raise InputError(f"{file}: cannot be read: {error.strerror}.") from error

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from fixtures.build import scratch_environment
+from tests.fence import sitecustomize as fence
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +20,9 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     for name, value in scratch_environment(scratch, tmp_path_factory.mktemp("t")).items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(scratch)
+    # Every Python that a test starts puts up the same fence as this one, as it starts.
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(fence.__file__))
+    monkeypatch.setenv(fence.VARIABLE, str(scratch.parent))
     return scratch
 
 

@@ -81,6 +81,8 @@ class _Run(ExitStack):
         results = [Result.stopped(candidate) for candidate in chosen if not candidate.ready]
         if self._as_text:
             scanning.show(chosen + kept, self.survey, arguments, console)
+            unseen = (r for r in results if r.outcome is Outcome.REFUSED and not arguments.show_refused)
+            console.lines(*(listing.result_line(result, console) for result in unseen))
         if arguments.dry_run:
             if self._as_text:
                 console.lines("Dry run: nothing was changed.")

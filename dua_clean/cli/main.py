@@ -33,6 +33,10 @@ def main(words: list[str]) -> int:
     if os.name != "posix":
         print("dua-clean: it runs on Linux and macOS, and not on Windows.", file=sys.stderr)
         return 2
+    # A closed standard descriptor would be given to the next file opened, and output would go there.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
     console = Console()
     try:
         arguments = command_line.parse(words)

@@ -20,10 +20,10 @@ _EVENTS = ("removed", "quarantined", "trashed", "failed", "restored", "purged")
 
 
 def restore(arguments: Namespace, host: Host, console: Console) -> int:
-    roots = settings.directories(arguments.roots or (), host)
+    scope = settings.scope_within(arguments, host, settings.directories(arguments.roots or (), host))
     wanted = tuple(settings.physical_parent(path, host) for path in arguments.path or ())
     entries = []
-    for item, objection in undo.restore(undo.select(host, arguments.batch, wanted), host, roots):
+    for item, objection in undo.restore(undo.select(host, arguments.batch, wanted), scope):
         outcome = "refused" if objection else "restored"
         entries.append({"path": item.path, "outcome": outcome, "reasons": [objection] if objection else []})
         if not arguments.json:

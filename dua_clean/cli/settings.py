@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dua_clean import config, textfile
 from dua_clean.model import Host, InputError, Kind, Tier
@@ -83,10 +83,12 @@ def _scope(
     )
 
 
-def _exclusions(name: str, host: Host) -> list[str]:
-    """A relative one means that path from here, and those components anywhere."""
-    anywhere = [] if name.startswith(("/", "~/", "./", "../")) or name in ("~", ".", "..") else [name]
-    return [physical_parent(name, host), *map(os.path.normpath, anywhere)]
+def _exclusions(value: str, host: Host) -> Iterator[str]:
+    """A relative one means that path from here, and those components anywhere. A comma may part several."""
+    for name in filter(None, dict.fromkeys((value, *value.split(",")))):
+        yield physical_parent(name, host)
+        if name.partition("/")[0] not in ("", "~", ".", ".."):
+            yield os.path.normpath(name)
 
 
 def _lines(name: str, host: Host) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dua_clean.model import Kind, Tier
 
 _DAY = 86400
-_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "": _DAY, "d": _DAY, "w": 7 * _DAY, "mo": 30 * _DAY}
+_SECONDS = {"s": 1, "min": 60, "h": 3600, "": _DAY, "d": _DAY, "w": 7 * _DAY, "mo": 30 * _DAY}
 _SECONDS["y"] = 365 * _DAY
 _NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,9})?) ?"
 
@@ -23,7 +23,8 @@ def size(text: str) -> int:
 def duration(text: str) -> float:
     match = re.fullmatch(_NUMBER + r"([a-z]*)", text.strip())
     if match is None or match[2] not in _SECONDS:
-        raise ArgumentTypeError(f"{text!r} is not a duration such as 12h, 30d, 2w or 6mo")
+        # A bare m is left out: read as minutes where months were meant, it would remove far more.
+        raise ArgumentTypeError(f"{text!r} is not a duration such as 90min, 12h, 30d, 2w or 6mo")
     return float(match[1]) * _SECONDS[match[2]]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -109,6 +110,7 @@ class Disposer:
                 self.deleter.wait(self.deleter.pending - 1)
 
     def _dispose(self, candidate: Candidate, mode: Mode) -> None:
+        sys.audit("dua_clean.dispose", candidate.path)  # a hook can veto it, as the test suite's does
         self.measure_from_now(paths.parent(candidate.path))
         try:
             with self._survey.guard.locks_taken(candidate.find):

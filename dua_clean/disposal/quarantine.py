@@ -16,10 +16,11 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from dua_clean import display, paths, textfile
+from dua_clean import display, exclusions, paths, textfile
 from dua_clean.disposal import moves
 from dua_clean.guard import PROTECTED_NAMES
 from dua_clean.model import Candidate, Host
+from dua_clean.scope import Scope
 
 VERSION = 1
 _BATCH = re.compile(r"\d{8}-\d{6}-\d{6}")
@@ -91,17 +92,19 @@ def batches(host: Host) -> list[Batch]:
     return found
 
 
-def restore(item: Item, host: Host, roots: tuple[str, ...] = ()) -> str | None:
+def restore(item: Item, scope: Scope) -> str | None:
     """Put an item back. Returns why it stays in quarantine, if it does."""
-    if objection := item.damage or _objection(item, host):
+    if objection := item.damage or _objection(item, scope.host):
         return objection
     above, name = paths.parent(item.path), paths.name(item.path)
     try:
         with moves.opened(above) as descriptor:
-            # Outside home, only the very directory that it came from bears the record out.
-            is_origin = os.fstat(descriptor).st_ino == item.parent_inode
-            if not is_origin and paths.nearest(item.path, (host.home, *roots)) is None:
-                return "it is outside home, and not where it was taken from; name the place with --root"
+            # The very directory that it came from bears the record out. Any other must be in bounds.
+            if os.fstat(descriptor).st_ino != item.parent_inode:
+                if paths.nearest(item.path, (scope.host.home, *scope.roots)) is None:
+                    return "it is outside home, and not where it was taken from; name the place with --root"
+                if entry := exclusions.protected(scope.config.protect, scope).covering(item.path):
+                    return f"it is not where it was taken from, and the config protects {entry}"
             moves.move(f"{item.slot}/{name}", None, descriptor, name)
     except FileExistsError:
         return "something is there already"

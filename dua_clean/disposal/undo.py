@@ -11,6 +11,7 @@ from dua_clean.disposal.journal import Journal
 from dua_clean.disposal.quarantine import Batch, Item
 from dua_clean.evidence.directories import identify
 from dua_clean.model import Host, InputError
+from dua_clean.scope import Scope
 
 
 def select(host: Host, name: str | None, wanted: tuple[str, ...] = ()) -> list[tuple[Batch, Item]]:
@@ -27,14 +28,12 @@ def select(host: Host, name: str | None, wanted: tuple[str, ...] = ()) -> list[t
     return [newest[path] for path in dict.fromkeys(wanted)]
 
 
-def restore(
-    selected: list[tuple[Batch, Item]], host: Host, roots: tuple[str, ...] = ()
-) -> Iterator[tuple[Item, str | None]]:
+def restore(selected: list[tuple[Batch, Item]], scope: Scope) -> Iterator[tuple[Item, str | None]]:
     """Each item, with the reason why it stays in quarantine if it does."""
     for batch, item in selected:
-        objection = quarantine.restore(item, host, roots)
+        objection = quarantine.restore(item, scope)
         if objection is None:
-            Journal(host, batch.name).write("restored", path=item.path, sizeBytes=item.size)
+            Journal(scope.host, batch.name).write("restored", path=item.path, sizeBytes=item.size)
         yield item, objection
 
 

@@ -1,5 +1,6 @@
 """The process table, with everything that a process can hold a directory by."""
 
+import errno
 import os
 import re
 from collections.abc import Callable
@@ -11,6 +12,8 @@ from dua_clean.model import Host
 
 T = TypeVar("T")
 _ENVIRONMENTS = ("VIRTUAL_ENV", "CONDA_PREFIX")
+# Denied, closed meanwhile, or a path too long for the kernel to spell.
+_ONE_ANSWER_MISSING = (errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENAMETOOLONG)
 _MAPPED = re.compile(rb" (/.*)")
 
 
@@ -75,7 +78,11 @@ def _read(process: psutil.Process, has_proc: bool) -> Process:
 def _unless_denied(read: Callable[[], T], otherwise: T) -> T:
     try:
         return read()
-    except (psutil.AccessDenied, PermissionError, FileNotFoundError):
+    except psutil.AccessDenied:
+        return otherwise
+    except OSError as error:
+        if error.errno not in _ONE_ANSWER_MISSING:
+            raise
         return otherwise
 
 
@@ -89,8 +96,9 @@ def _descriptors(pid: int) -> dict[int, str]:
     for number in os.listdir(f"/proc/{pid}/fd"):
         try:
             found[int(number)] = os.readlink(f"/proc/{pid}/fd/{number}")
-        except FileNotFoundError:
-            continue
+        except OSError as error:
+            if error.errno not in _ONE_ANSWER_MISSING:
+                raise
     return found
 
 

@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Set
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from dua_clean import paths
+from dua_clean import paths, patterns
 from dua_clean.finders import places
-from dua_clean.finders.places import Place
+from dua_clean.finders.places import Place, Places
 from dua_clean.finders.rules import NAMED, NEVER_BY_DEFAULT, RULES, TAGGED, VIRTUALENV
-from dua_clean.model import Find, Kind, Nature, Reason, Rule, proof, refuse, review
+from dua_clean.model import Find, Kind, Nature, Reason, Rule, hold, proof, refuse, review
 from dua_clean.scope import Scope
 from dua_clean.textfile import read_bytes
 
 TOMBSTONE_PREFIX = ".dua-clean-"
 _TAG_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
+_MOST_STRAYS = 20_000
+_CLOSED = "its marker cannot be read"
 _is_glob = re.compile(r"[*?\[]").search
 
 
@@ -34,6 +37,7 @@ class Artifacts:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._home = scope.host.home
+        self.places = Places(scope.host)
         self._state_dir = scope.host.state_dir
         self._by_name: dict[str, list[tuple[str, Rule]]] = {}
         self._by_glob: list[tuple[str, Rule]] = []
@@ -50,18 +54,22 @@ class Artifacts:
         options = self._by_name.get(name, [])
         if name.startswith(self._glob_heads):
             options = options + [option for option in self._by_glob if _ends_like(path, option[0])]
-        for directory, rule in options:
-            if "/" in directory and not _ends_like(path, directory):
-                continue
-            above = path.rsplit("/", directory.count("/") + 1)[0] or "/"
-            if marker := _markers(rule, above, path):
-                return Match(marker, rule, above, not self._scope.names or name in self._scope.names)
+        if options and (matches := [m for option in options if (m := self._match_rule(path, *option))]):
+            return _merged(matches)
         if name.startswith("."):
             if name.lower() == ".git":
                 return Match("Git's own directory")
             if name.startswith(TOMBSTONE_PREFIX):
                 return Match("a directory that is being removed")
         return Match("dua-clean's own state") if path == self._state_dir else None
+
+    def _match_rule(self, path: str, directory: str, rule: Rule) -> Match | None:
+        if "/" in directory and not _ends_like(path, directory):
+            return None
+        above = path.rsplit("/", directory.count("/") + 1)[0] or "/"
+        wanted = not self._scope.names or paths.name(path) in self._scope.names
+        marker = _markers(rule, above, path)
+        return Match(marker, rule, above, wanted) if marker else None
 
     def match_content(self, path: str, marks: Set[str], place: Place) -> Match | None:
         """What a directory is known to be by its telltales."""
@@ -86,7 +94,7 @@ class Artifacts:
         """Step from `/` towards `path`: the place, the directory reached, and what stopped us there."""
         place = Place()
         for directory in (*reversed(list(paths.ancestors(path))), path):
-            place = places.by_name(place, directory, self._home)
+            place = self.places.by_name(place, directory)
             searchable = paths.within(self._home, directory)  # whatever home is in, it is a home
             if not searchable and (match := self.match_name(directory, paths.name(directory))):
                 return place, directory, match
@@ -95,7 +103,7 @@ class Artifacts:
                 return place, directory, match
             if directory == path and (match := self.match_named(path)):
                 return place, directory, match
-            place = places.by_content(place, directory, marks, self._home)
+            place = self.places.by_content(place, directory, marks)
         return place, path, None
 
     def offer(self, path: str, match: Match, place: Place, root: str) -> Find | None:
@@ -105,7 +113,8 @@ class Artifacts:
         project = match.home_of_markers
         if rule.nature is Nature.CACHE and not rule.beside:
             project = place.project or project
-        reasons = [proof("rule", match.what), *_doubts(rule, project, path)]
+        reasons = [hold("unreadable", _CLOSED) if match.what == _CLOSED else proof("rule", match.what)]
+        reasons += _doubts(rule, project, path)
         if place.installed:
             reasons.append(review("installed", f"{place.installed} usually holds installed software"))
         return Find(
@@ -153,6 +162,17 @@ def needs_of(rule: Rule) -> str:
     return " and ".join(phrase.format(" or ".join(markers)) for markers, phrase in wanted if markers)
 
 
+def _merged(matches: list[Match]) -> Match:
+    """The first rule names it, and what any of them would protect is protected."""
+    first, *others = matches
+    rule = first.rule
+    for other in others:
+        if rule and other.rule:
+            precious, locks = rule.precious + other.rule.precious, rule.locks + other.rule.locks
+            rule = replace(rule, precious=precious, locks=locks)
+    return first._replace(rule=rule)
+
+
 def _ends_like(path: str, directory: str) -> bool:
     return fnmatchcase("/".join(path.split("/")[-1 - directory.count("/") :]), directory)
 
@@ -164,7 +184,8 @@ def _markers(rule: Rule, above: str, path: str) -> str | None:
         if markers:
             marker = _first_present(directory, markers)
             if marker is None:
-                return None
+                is_closed = directory is path and os.path.isdir(path) and not os.access(path, os.X_OK)
+                return _CLOSED if is_closed else None
             said.append(f"{marker} is {where}")
     if rule.only:
         content = set(_names_in(path)) - {".DS_Store"}
@@ -214,8 +235,21 @@ def _is_tagged(path: str) -> bool:
 def _doubts(rule: Rule, project: str, path: str) -> Iterator[Reason]:
     if rule.manifests and not _first_present(project, rule.manifests):
         yield review("no-manifest", f"no {_some(rule.manifests)} says how to install it again")
-    if found := _first_present(path, rule.doubtful):
+    if rule.doubtful and (found := _own_work(rule, path)):
         yield review("source-inside", f"it holds {found}, which may be someone's own work")
+
+
+def _own_work(rule: Rule, path: str) -> str | None:
+    """What `python -m venv .` leaves in the same directory as the environment."""
+    doubtful = patterns.from_lines(rule.doubtful)
+    todo = sorted(name for name in _names_in(path) if name not in rule.layout)
+    for relative in todo:
+        is_directory = os.path.isdir(full := f"{path}/{relative}") and not os.path.islink(full)
+        if len(todo) > _MOST_STRAYS or doubtful.match(os.fsencode(relative), is_directory):
+            return relative
+        if is_directory:
+            todo += sorted(f"{relative}/{name}" for name in _names_in(full))
+    return None
 
 
 def _without_git(rule: Rule, project: str) -> Reason | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dua_clean import paths
 from dua_clean.evidence.git import layout
+from dua_clean.model import Host
 
 _PYTHON_PROJECT = frozenset(("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt"))
 
@@ -26,6 +27,15 @@ _ANY_HOME = re.compile(r"/root|/(?:home|Users)/[^/]+")
 _INSTALLED_ENDINGS = (
     *("/site-packages", "/dist-packages", "/go/pkg/mod", ".app/Contents", "/app.asar.unpacked"),
     *("/resources/app", "/Resources/app"),
+    # These give away a home that is not ours, such as one on an old disk.
+    *("/.vscode/extensions", "/.cursor/extensions", "/.vscode-server", "/.local/share", "/.local/lib"),
+    *("/.nvm", "/.pyenv", "/.rbenv", "/.asdf", "/.rustup", "/.sdkman", "/.volta"),
+)
+_TOOL_HOMES = (
+    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "HOMEBREW_PREFIX"),
+    *("NVM_DIR", "FNM_DIR", "VOLTA_HOME", "PNPM_HOME", "NODENV_ROOT", "RBENV_ROOT", "SDKMAN_DIR"),
+    *("PYENV_ROOT", "PIPX_HOME", "UV_TOOL_DIR", "UV_PYTHON_INSTALL_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR"),
+    *("CARGO_HOME", "RUSTUP_HOME", "GRADLE_USER_HOME", "GOMODCACHE"),
 )
 _PYTHON_LIBRARY = re.compile(r".*/lib(?:64)?/(?:python|pypy)\d\.\d+t?", re.DOTALL)
 
@@ -41,38 +51,43 @@ def telltales(directory: str) -> set[str]:
     return {name for name in TELLTALES if os.access(f"{directory}/{name}", os.F_OK, follow_symlinks=False)}
 
 
-def by_name(above: Place, path: str, home: str) -> Place:
-    """The place of `path`, as far as its name tells."""
-    if above.installed or not _is_installed(path, home) or paths.within(home, path):
-        return above
-    return above._replace(installed=path)
+class Places:
+    """Takes one step down a path at a time."""
 
+    def __init__(self, host: Host) -> None:
+        self._home = host.home
+        moved = (host.directory(variable, "") for variable in _TOOL_HOMES if variable in host.env)
+        self._prefixes = _SYSTEM.union(moved)
 
-def by_content(place: Place, path: str, marks: Set[str], home: str) -> Place:
-    """The place inside `path`, given its telltales."""
-    installed, project, in_worktree = place
-    if ".git" in marks:
-        in_worktree, project = True, path
-        if installed and layout.is_linked_worktree(path):
-            installed = None
-    elif not _PYTHON_PROJECT.isdisjoint(marks):
-        project = path
-    if paths.within(home, path):
-        return Place(None, None, in_worktree)
-    if "conda-meta" in marks:
-        installed = installed or path
-    return Place(installed, project, in_worktree)
+    def by_name(self, above: Place, path: str) -> Place:
+        """The place of `path`, as far as its name tells."""
+        if above.installed or not self._is_installed(path) or paths.within(self._home, path):
+            return above
+        return above._replace(installed=path)
 
+    def by_content(self, place: Place, path: str, marks: Set[str]) -> Place:
+        """The place inside `path`, given its telltales."""
+        installed, project, in_worktree = place
+        if ".git" in marks:
+            in_worktree, project = True, path
+            if installed and layout.is_linked_worktree(path):
+                installed = None
+        elif not _PYTHON_PROJECT.isdisjoint(marks):
+            project = path
+        if paths.within(self._home, path):
+            return Place(None, None, in_worktree)
+        if "conda-meta" in marks:
+            installed = installed or path
+        return Place(installed, project, in_worktree)
 
-def _is_installed(path: str, home: str) -> bool:
-    above, _, name = path.rpartition("/")
-    if name.startswith(".") or name in _IN_HOME:
-        if (above or "/") == home or _ANY_HOME.fullmatch(above):
+    def _is_installed(self, path: str) -> bool:
+        if path in self._prefixes or path.endswith(_INSTALLED_ENDINGS):
             return True
-    elif name == "node_modules":
-        return above.endswith("/lib") and not os.path.isfile(above + "/package.json")
-    elif name.endswith(".app"):
-        return os.path.isfile(path + "/Info.plist")
-    elif name.startswith("py") and _PYTHON_LIBRARY.fullmatch(path):
-        return True
-    return path in _SYSTEM or path.endswith(_INSTALLED_ENDINGS)
+        above, _, name = path.rpartition("/")
+        if name.startswith(".") or name in _IN_HOME:
+            return (above or "/") == self._home or bool(_ANY_HOME.fullmatch(above))
+        if name == "node_modules":
+            return above.endswith("/lib") and not os.path.isfile(above + "/package.json")
+        if name.endswith(".app"):
+            return os.path.isfile(path + "/Info.plist")
+        return name.startswith("py") and bool(_PYTHON_LIBRARY.fullmatch(path))

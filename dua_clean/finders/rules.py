@@ -1,4 +1,4 @@
-"""The artifact rules. Where two name the same directory, the first whose markers are there wins."""
+"""The artifact rules. Where two name the same directory, the first whose markers are there names it."""
 
 from dua_clean.model import Nature, Rule
 
@@ -18,17 +18,20 @@ _PYTHON_LOCKS = ("uv.lock", "poetry.lock", "Pipfile.lock", "pdm.lock", "pylock*.
 _NODE_LOCKS = ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock*", "npm-shrinkwrap.json")
 _GRADLE = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _DOTNET = ("*.csproj", "*.fsproj", "*.vbproj")
-_SOURCE = (
-    *("src/", "pyproject.toml", "setup.cfg", "Pipfile", "requirements*.txt", "Makefile", ".env"),
-    *("*.py", "*.pyx", "*.ipynb", "*.sh", "*.c", "*.cpp", "*.rs", "*.go", "*.js", "*.ts", "*.sql"),
-    "*/__init__.py",
+_OWN_WORK = (
+    *("/src/", "Pipfile", "requirements*.txt", "Makefile", "Dockerfile", ".env", "*.toml", "setup.cfg"),
+    *("*.py", "*.pyx", "*.ipynb", "*.[Rrch]", "*.jl", "*.sh", "*.cpp", "*.rs", "*.go", "*.[jt]s", "*.sql"),
+    *("*.html", "*.yml", "*.yaml", "*.json", "*.md", "*.tex", "*.pdf", "*.csv", "*.xlsx", "*.parquet"),
+    *("*.db", "*.sqlite*"),
 )
+_VIRTUALENV_LAYOUT = ("bin", "lib", "lib64", "include", "share", "etc", "man", "local", "Lib", "Scripts")
 
 # fmt: off
 VIRTUALENV = Rule(
     "virtualenv", "Python", (".venv", "venv", "env", ".virtualenv"), DEPENDENCIES,
     "uv sync, or python -m venv and pip install",
-    inside=("pyvenv.cfg",), manifests=_PYTHON_MANIFESTS, lockfiles=_PYTHON_LOCKS, doubtful=_SOURCE,
+    inside=("pyvenv.cfg",), manifests=_PYTHON_MANIFESTS, lockfiles=_PYTHON_LOCKS,
+    doubtful=_OWN_WORK, layout=_VIRTUALENV_LAYOUT,
 )
 
 RULES = (
@@ -50,8 +53,8 @@ RULES = (
          manifests=("pixi.toml", "pyproject.toml"), lockfiles=("pixi.lock",)),
     Rule("cargo", "Rust", ("target",), BUILD, "cargo build",
          beside=("Cargo.toml",), precious=_KEYPAIRS, locks=_CARGO_LOCKS),
-    Rule("zig-cache", "Zig", (".zig-cache", "zig-cache"), CACHE, "zig build"),
-    Rule("zig-out", "Zig", ("zig-out",), BUILD, "zig build", lockfiles=("build.zig",)),
+    Rule("zig-cache", "Zig", (".zig-cache",), CACHE, "zig build"),
+    Rule("zig", "Zig", ("zig-out", "zig-cache"), BUILD, "zig build", lockfiles=("build.zig",)),
     Rule("maven", "Maven", ("target",), BUILD, "mvn package", beside=("pom.xml",)),
     Rule("sbt", "Scala", ("target",), BUILD, "sbt compile", beside=("build.sbt",)),
     Rule("metals", "Scala", (".bloop", ".metals"), BUILD, "import the build in the editor",

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from dua_clean import exclusions, paths
 from dua_clean.evidence.directories import change_to
-from dua_clean.finders import places
 from dua_clean.finders.artifacts import Artifacts, Match
 from dua_clean.finders.places import TELLTALES, Place
 from dua_clean.model import Find
@@ -75,7 +74,7 @@ class _Search:
             self._offer(path, match, place)
         elif subdirectories:
             if marks or path == home:
-                place = places.by_content(place, path, marks, home)
+                place = self._artifacts.places.by_content(place, path, marks)
             self._branch(path, depth, place, subdirectories)
 
     def _branch(self, path: str, depth: int, above: Place, subdirectories: list[str]) -> None:
@@ -89,7 +88,7 @@ class _Search:
                 continue
             if scope.stay_on_filesystem and os.path.ismount(below):
                 continue
-            place = places.by_name(above, below, scope.host.home)
+            place = self._artifacts.places.by_name(above, below)
             match = self._artifacts.match_name(below, name)
             if match and not paths.within(scope.host.home, below):
                 self._offer(below, match, place)

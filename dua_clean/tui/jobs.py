@@ -137,7 +137,7 @@ def dispose(
 
 def restore(scope: Scope, batch: str | None) -> Iterator[tuple[str, str | None]]:
     """Each path of a quarantined batch, with the reason why it stays there if it does."""
-    for item, objection in undo.restore(undo.select(scope.host, batch), scope.host, scope.roots):
+    for item, objection in undo.restore(undo.select(scope.host, batch), scope):
         yield item.path or item.slot, objection
 
 
