@@ -118,7 +118,8 @@ class Guard:
         self._git = Git(scope.host)
         self._excluded = exclusions.excluded(scope)
         self._own_state = (scope.host.state_dir, os.path.realpath(scope.host.config_file))
-        self._own_code = tuple(map(os.path.realpath, (sys.prefix, sys.base_prefix, __file__)))
+        own_code = map(os.path.realpath, (sys.prefix, sys.base_prefix, __file__))
+        self._own_code = _by_directory((path, path) for path in own_code)
         self._moment = Moment(scope, helpers)
         self._max_age = 0.0
         self.partly_read_processes = 0
@@ -194,7 +195,7 @@ class Guard:
             yield hold("git-error", f"Git's answer is unknown: {error}")
         if around.locked and scope.protect_locked:
             yield skip("locked-worktree", f"the Git worktree {around.locked} is locked")
-        if any(paths.within(own, find.path) for own in self._own_code):
+        if find.path in self._own_code:
             yield skip("own-environment", "dua-clean itself runs from it")
         yield from _commands(find, moment.commands)
         if find.locks:
@@ -224,8 +225,9 @@ def _location(find: Find, home: str, own_state: tuple[str, ...]) -> Iterator[Rea
         yield refuse("home", "it is the home directory, or contains it")
     for name in PROTECTED_NAMES.intersection(path.lower().split("/")):
         yield refuse("protected", f"nothing under {name} is ever removed")
-    if any(paths.within(path, own) or paths.within(own, path) for own in own_state):
-        yield refuse("protected", "it holds dua-clean's own state or config")
+    for own in own_state:
+        if paths.within(path, own) or paths.within(own, path):
+            yield refuse("protected", "it holds dua-clean's own state or config")
 
 
 def _out_of_bounds(find: Find, bounds: Bounds | Reason, phrase: str) -> Iterator[Reason]:

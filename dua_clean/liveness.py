@@ -31,6 +31,7 @@ class Liveness:
     def __init__(self, host: Host, helpers: Collection[int]) -> None:
         self._host = host
         self._physical = cache(os.path.realpath)
+        self._user_of = cache(self._project_user)
         self._holding: dict[str, str] = {}  # directory -> who holds something at or under it
         self._working: dict[str, str] = {}  # directory -> who works at or under it
         self._running_from: dict[str, str] = {}  # directory -> a runtime whose working directory it is
@@ -64,13 +65,16 @@ class Liveness:
 
     def reasons(self, find: Find, worktree: str | None) -> Iterator[Reason]:
         yield from self._failures
-        if user := self._holding.get(find.path) or self._daemon(find) or self._project_user(find, worktree):
+        if (
+            user := self._holding.get(find.path)
+            or self._daemon(find)
+            or self._user_of(find.project, worktree)
+        ):
             yield skip("in-use", user)
         if session := self._session(find):
             yield skip("tmux", f"the tmux session {session} is named after this project")
 
-    def _project_user(self, find: Find, worktree: str | None) -> str | None:
-        project = find.project
+    def _project_user(self, project: str | None, worktree: str | None) -> str | None:
         if project is None or project in (self._host.home, "/"):
             return None
         if user := self._working.get(project):

@@ -47,15 +47,14 @@ class Pattern:
         self.head = literals[0]
         self.tail = literals[-1].rpartition(b"/")[2]
         self.literal = len(literals) == 1
+        self._is_ending = not self.anchored and self.body.lower() == b"*" + self.tail.lower()
 
     def matches(self, subject: bytes) -> bool:
         if self.literal:
             return subject == self.head
-        return (
-            subject.endswith(self.tail)
-            and subject.startswith(self.head)
-            and self._expression.fullmatch(subject) is not None
-        )
+        if not subject.endswith(self.tail) or not subject.startswith(self.head):
+            return False
+        return self._is_ending or self._expression.fullmatch(subject) is not None
 
     @cached_property
     def _expression(self) -> re.Pattern[bytes]:

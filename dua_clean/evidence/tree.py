@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import stat
 from array import array
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from dua_clean import patterns
@@ -52,7 +52,8 @@ class Walk(NamedTuple):
 
 
 # Size, entries, newest change, packed (inode, links, size) rows, sightings, and the top's identity.
-Sums = tuple[int, int, float, bytes, tuple[Sighting, ...], Identity | None]
+# Plain tuples, because thousands of them are pickled.
+Sums = tuple[int, int, float, bytes, tuple[Sighting, ...], tuple[int, ...]]
 
 
 def start(top: str) -> list[tuple[bytes, int]]:
@@ -62,7 +63,7 @@ def start(top: str) -> list[tuple[bytes, int]]:
 def measure(walk: Walk, todo: list[tuple[bytes, int]]) -> tuple[Sums, list[tuple[bytes, int]]]:
     """Sum the content of (directory, device) pairs. The device is -1 for the top, which counts itself."""
     seen: dict[str, Sighting] = {}
-    identity = None
+    identity: tuple[int, ...] = ()
     total = entries = 0
     newest = 0.0
     apparent = walk.apparent_size
@@ -72,7 +73,7 @@ def measure(walk: Walk, todo: list[tuple[bytes, int]]) -> tuple[Sums, list[tuple
         try:
             status, identity = _open_top(path)
         except OSError as error:
-            return (0, 0, 0.0, b"", (_sighting("unreadable", path, error),), None), []
+            return (0, 0, 0.0, b"", (_sighting("unreadable", path, error),), ()), []
         device = status.st_dev
         todo = [(path, device)]
         total, entries, newest = status.st_size if apparent else status.st_blocks, 1, status.st_mtime
@@ -135,10 +136,10 @@ def combine(walk: Walk, parts: list[Sums]) -> Tree:
         reclaim=size - repeated - outside,
         entries=sum(entries),
         newest=max(newest),
-        identity=identities[0],
+        identity=Identity(*identities[0]) if identities[0] else None,
         shared=shared,
     )
-    return Tree(usage, tuple(sorted(sighting for found in sightings for sighting in found)))
+    return Tree(usage, tuple(sorted(chain(*sightings))))
 
 
 def changed_since(moment: float, todo: list[bytes]) -> tuple[bool, list[bytes]]:
@@ -161,10 +162,10 @@ def changed_since(moment: float, todo: list[bytes]) -> tuple[bool, list[bytes]]:
     return False, todo
 
 
-def _open_top(path: bytes) -> tuple[os.stat_result, Identity]:
+def _open_top(path: bytes) -> tuple[os.stat_result, tuple[int, ...]]:
     descriptor = os.open(path, NO_FOLLOW)
     try:
-        return os.fstat(descriptor), identify(descriptor)
+        return os.fstat(descriptor), tuple(identify(descriptor))
     finally:
         os.close(descriptor)
 
@@ -201,7 +202,7 @@ def _watched(
 ) -> Sighting | None:
     match = patterns.from_lines(watch.lines, watch.fold).match
     relative = prefix[len(os.fsencode(watch.base)) :].lstrip(b"/")
-    directories = {path[len(prefix) :] for path, _ in below}
+    directories = {path[len(prefix) :] for path, _ in below} if below else ()
     for name in names:
         if (pattern := match(relative + name, name in directories)) and not pattern.negated:
             return Sighting(watch.code, os.fsdecode(prefix + name), os.fsdecode(pattern.line))

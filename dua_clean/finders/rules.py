@@ -42,7 +42,7 @@ RULES = (
           ".docusaurus", ".nyc_output", ".nx/cache", ".expo", "storybook-static"),
          BUILD, "npm run build", beside=("package.json",)),
     Rule("pycache", "Python", ("__pycache__",), CACHE, "Python writes it again on import",
-         precious=("*", "!*/", "!*.py[co]", "!*.pyc.[0-9]*", "!*.nb[ci]")),
+         precious=("*", "!*/", "!*.pyc.[0-9]*", "!*.nb[ci]", "!*.pyo", "!*.pyc")),
     Rule("python-cache", "Python", (".pytest_cache", ".mypy_cache", ".ruff_cache", ".pytype"), CACHE,
          "the tool writes it again on its next run"),
     Rule("tox", "Python", (".tox", ".nox"), CACHE, "tox, or nox"),

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Set
+from itertools import filterfalse
+from operator import attrgetter
 from typing import NamedTuple
 
 from dua_clean import exclusions, paths
@@ -16,6 +18,7 @@ from dua_clean.scope import Scope
 _VIRTUAL = frozenset(("/proc", "/sys", "/dev", "/run"))
 _DIRECTORIES_PER_TASK = 600
 _FINDS_PER_TASK = 200
+_name, _is_link, _is_directory = attrgetter("name"), os.DirEntry.is_symlink, os.DirEntry.is_dir
 
 Stop = tuple[str, int, Place | None]  # a directory to list, its depth and its place; the root has none yet
 
@@ -108,8 +111,9 @@ def _list(path: str) -> tuple[list[str], Set[str]]:
     try:
         with os.scandir(path) as listing:
             entries = list(listing)
-        subdirectories = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+        # Following a link would cost a stat, so links are set aside first.
+        subdirectories = list(map(_name, filter(_is_directory, filterfalse(_is_link, entries))))
     finally:
         if path == ".":
             os.chdir("/")
-    return subdirectories, TELLTALES.intersection([entry.name for entry in entries])
+    return subdirectories, TELLTALES.intersection(map(_name, entries))

@@ -19,7 +19,7 @@ from typing import Any, Self
 from dua_clean.scan.children import Channel, Child
 
 _MOST_WORKERS = 64
-_TASKS_PER_WORKER = 12  # enough that no worker runs dry while this process is busy judging
+_TASKS_PER_WORKER = 18  # enough that no worker runs dry while this process is busy judging
 _ITEMS_PER_TASK = 256
 _STUCK_AFTER = 0.5
 
@@ -40,6 +40,7 @@ class Job:
 class _Worker:
     child: Child
     tasks: deque[tuple[Job, list[Any]] | None] = field(default_factory=deque)  # None: taken back
+    unsent: list[tuple[Any, ...]] = field(default_factory=list)
     heard: float = 0.0
     stuck: bool = False
 
@@ -107,14 +108,20 @@ class Pool:
             if not worker.tasks:
                 worker.heard = time.monotonic()
             worker.tasks.append((job, items))
-            worker.child.channel.queue((job.function, job.fixed, items))
+            worker.unsent.append((job.function, job.fixed, items))
         for worker in self._workers:
-            _flush(worker.child.channel)
+            if worker.unsent:
+                worker.child.channel.queue(worker.unsent)  # together, which pickles far faster
+                worker.unsent = []
+                _flush(worker.child.channel)
 
     def _least_busy(self) -> _Worker | None:
-        able = [worker for worker in self._workers if not worker.stuck]
-        best = min(able, key=lambda worker: len(worker.tasks), default=None)
-        if (best is None or best.tasks) and len(able) < self._size and len(self._workers) < _MOST_WORKERS:
+        best, able = None, 0
+        for worker in self._workers:
+            if not worker.stuck:
+                able += 1
+                best = worker if best is None or len(worker.tasks) < len(best.tasks) else best
+        if (best is None or best.tasks) and able < self._size and len(self._workers) < _MOST_WORKERS:
             try:
                 self._workers.append(best := _Worker(Child(_serve)))
             except OSError:
@@ -175,12 +182,15 @@ def _flush(channel: Channel) -> bool:
 
 
 def _serve(channel: Channel) -> None:
-    blocks = 0
+    """Each reply goes out by itself, so that a task which never ends hides none that did."""
+    blocks, read_disk = 0, False
     while True:
-        for function, fixed, items in channel.receive():
-            try:
-                reply = (None, *function(*fixed, items))
-            except Exception as error:  # whatever it was, its candidate is held and the rest go on
-                reply = (f"{type(error).__name__}: {error}", None, [])
+        for tasks in channel.receive():
+            for function, fixed, items in tasks:
+                try:
+                    reply = (None, *function(*fixed, items))
+                except Exception as error:  # whatever it was, its candidate is held and the rest go on
+                    reply = (f"{type(error).__name__}: {error}", None, [])
+                channel.send((*reply, read_disk))
             before, blocks = blocks, resource.getrusage(resource.RUSAGE_SELF).ru_inblock
-            channel.send((*reply, blocks - before > 512))
+            read_disk = blocks - before > 512

@@ -9,13 +9,9 @@ import pygit2
 from pygit2.enums import ConfigLevel, RepositoryOpenFlag
 
 from dua_clean.evidence.git.layout import GitError
-from dua_clean.evidence.git.program import read_index
-from dua_clean.evidence.git.tracked import GITLINK, Listing
+from dua_clean.evidence.git.tracked import Listing
 from dua_clean.model import Host
 from dua_clean.paths import fold
-
-_GITLINK_MODE = GITLINK.to_bytes(4)
-_WHOLE_PATH_VERSIONS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 
 
 @contextmanager
@@ -27,33 +23,30 @@ def _as_git_errors() -> Iterator[None]:
 
 
 class LibraryRepository:
-    def __init__(self, host: Host, top: str, git_dir: str) -> None:
-        self._git_dir = git_dir
-        self._top = top
+    def __init__(self, host: Host, top: str) -> None:
         self._names_by_tree: dict[pygit2.Oid, dict[str, list[pygit2.Object]]] = {}
-        self._mentions: dict[bytes, bool] = {}
         with _as_git_errors():
             search_path = pygit2.settings.search_path
             search_path[ConfigLevel.GLOBAL] = host.home
             search_path[ConfigLevel.XDG] = host.directory("XDG_CONFIG_HOME", ".config") + "/git"
             self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
-            if os.path.realpath(self._repository.workdir or git_dir) != top:
+            if self._repository.workdir != top.rstrip("/") + "/":
                 raise GitError("its work tree is elsewhere")
             config = self._repository.config.snapshot()
             has_excludes = "core.excludesFile" in config
             self.excludes_file: str | None = config["core.excludesFile"] if has_excludes else None
             self.ignore_case = "core.ignoreCase" in config and config.get_bool("core.ignoreCase")
-            self._raw_index = read_index(git_dir)
-            self._entries = self._repository.index  # raises on the formats that libgit2 cannot read
             self.head = self.current_head()
 
     def current_head(self) -> str:
         with _as_git_errors():
             return "" if self._repository.head_is_unborn else str(self._repository.head.target)
 
+    def head_tree(self) -> str:
+        with _as_git_errors():
+            return str(self._head_tree.id) if self.head else ""
+
     def in_index(self, relative: str, opaque_ancestors: bool) -> str | None:
-        if self._cannot_hold(relative):
-            return None
         return self._index.claim(relative, opaque_ancestors)
 
     def in_head(self, relative: str, opaque_ancestors: bool) -> str | None:
@@ -65,41 +58,28 @@ class LibraryRepository:
                 if opaque_ancestors and any(entry.type_str == "commit" for entry in found):
                     return relative
                 trees = (entry for entry in found if isinstance(entry, pygit2.Tree))
-                found = [entry for tree in trees for entry in self._names(tree).get(name, ())]
+                found = [entry for tree in trees for entry in self._named(tree, name)]
             return relative if found else None
 
     def ignores(self, relative: bytes) -> bool:
         with _as_git_errors():
             return self._repository.path_is_ignored(relative.decode())
 
-    def _cannot_hold(self, relative: str) -> bool:
-        """Listing an index is slow. Where it spells paths in full, its bytes can prove one absent."""
-        if not self._searchable or not relative.isascii():
-            return False
-        path = relative.lower().encode()
-        name = path.rpartition(b"/")[2]
-        if name not in self._mentions:
-            self._mentions[name] = name in self._searchable
-        return not self._mentions[name] or path not in self._searchable
-
-    @cached_property
-    def _searchable(self) -> bytes:
-        raw = self._raw_index
-        return raw.lower() if raw.startswith(_WHOLE_PATH_VERSIONS) and _GITLINK_MODE not in raw else b""
-
     @cached_property
     def _index(self) -> Listing:
         with _as_git_errors():
-            return Listing((os.fsencode(entry.path), entry.mode) for entry in self._entries)
+            return Listing((os.fsencode(entry.path), entry.mode) for entry in self._repository.index)
 
     @cached_property
     def _head_tree(self) -> pygit2.Tree:
         return self._repository[self.head].peel(pygit2.Tree)
 
-    def _names(self, tree: pygit2.Tree) -> dict[str, list[pygit2.Object]]:
+    def _named(self, tree: pygit2.Tree, name: str) -> list[pygit2.Object]:
         names = self._names_by_tree.get(tree.id)
         if names is None:
+            if name.isascii() and f" {name}\0".encode() not in tree.read_raw().lower():
+                return []  # the usual answer, and far cheaper than a listing
             names = self._names_by_tree[tree.id] = {}
             for entry in tree:
                 names.setdefault(fold(os.fsdecode(entry.raw_name or b"")), []).append(entry)
-        return names
+        return names.get(name, [])

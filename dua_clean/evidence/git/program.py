@@ -1,6 +1,5 @@
 """A repository read through the `git` program, for the formats that pygit2 cannot read."""
 
-import hashlib
 import os
 from functools import cached_property
 
@@ -8,21 +7,8 @@ from dua_clean.evidence import programs
 from dua_clean.evidence.git.layout import GitError
 from dua_clean.evidence.git.tracked import Listing
 from dua_clean.model import Host
-from dua_clean.textfile import read_bytes
 
 _TIMEOUT = 20
-_LARGEST_INDEX = 2 << 30
-
-
-def read_index(git_dir: str) -> bytes:
-    """The index file; empty if there is none."""
-    try:
-        content = read_bytes(git_dir + "/index", _LARGEST_INDEX)
-    except FileNotFoundError:
-        return b""
-    if not content:
-        raise GitError("the index is truncated")
-    return content
 
 
 def _run(host: Host, top: str, arguments: tuple[str, ...], stdin: bytes = b"") -> programs.Answer:
@@ -43,8 +29,8 @@ def ignores(host: Host, top: str, relative: bytes) -> bool:
 
 
 class ProgramRepository:
-    def __init__(self, host: Host, top: str, git_dir: str) -> None:
-        self._host, self._top, self._git_dir = host, top, git_dir
+    def __init__(self, host: Host, top: str) -> None:
+        self._host, self._top = host, top
         if os.path.realpath(self._text("rev-parse", "--show-toplevel")) != top:
             raise GitError(f"{top}/.git is not the repository of that directory")
         self.excludes_file = self._text("config", "--path", "core.excludesFile", absent_ok=True) or None
@@ -57,6 +43,9 @@ class ProgramRepository:
             self._text("symbolic-ref", "HEAD")  # fails unless the branch is merely unborn
         return head
 
+    def head_tree(self) -> str:
+        return self._text("rev-parse", "--verify", self.head + "^{tree}") if self.head else ""
+
     def in_index(self, relative: str, opaque_ancestors: bool) -> str | None:
         return self._index.claim(relative, opaque_ancestors)
 
@@ -68,7 +57,6 @@ class ProgramRepository:
 
     @cached_property
     def _index(self) -> Listing:
-        _verify(read_index(self._git_dir))
         try:
             return _listing(self._output("ls-files", "-z", "--stage", "--sparse"))
         except GitError:
@@ -91,19 +79,3 @@ class ProgramRepository:
 def _listing(output: bytes) -> Listing:
     rows = (row.partition(b"\t") for row in output.split(b"\0") if row)
     return Listing((path, int(details.partition(b" ")[0], 8)) for details, _, path in rows)
-
-
-def _verify(index: bytes) -> None:
-    """Git skips the checksum, and can list a truncated index as an empty one."""
-    if not index or (len(index) >= 32 and index.endswith(bytes(20)) and _is_whole(index)):
-        return
-    for algorithm in (hashlib.sha1, hashlib.sha256):
-        length = algorithm().digest_size
-        if algorithm(index[:-length]).digest() == index[-length:]:
-            return
-    raise GitError("the index is truncated or corrupt")
-
-
-def _is_whole(index: bytes) -> bool:
-    """Of an index written without a checksum: it is at least long enough for the entries it counts."""
-    return len(index) >= 32 + 64 * int.from_bytes(index[8:12])

@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from dua_clean import paths
 from dua_clean.evidence.git import layout, program
 from dua_clean.evidence.git.ignore import Ignored, IgnoreFiles, NotIgnored
+from dua_clean.evidence.git.index import IndexFile
 from dua_clean.evidence.git.layout import GitError
 from dua_clean.model import Host
 
@@ -23,13 +24,14 @@ class Repository(Protocol):
     head: str
 
     def current_head(self) -> str: ...
+    def head_tree(self) -> str: ...
     def in_index(self, relative: str, opaque_ancestors: bool) -> str | None: ...
     def in_head(self, relative: str, opaque_ancestors: bool) -> str | None: ...
     def ignores(self, relative: bytes) -> bool: ...
 
 
 @cache
-def _library() -> Callable[[Host, str, str], Repository] | None:
+def _library() -> Callable[[Host, str], Repository] | None:
     """pygit2 is slow to import, and fails to when SSL_CERT_FILE is junk."""
     try:
         from dua_clean.evidence.git.library import LibraryRepository
@@ -46,7 +48,9 @@ class Worktree:
         self._git_dir = layout.git_directory(top)
         self._common_dir = layout.common_directory(self._git_dir)
         self._stamp = self._read_stamp()
+        self._index = IndexFile(self._git_dir)
         self._repository = self._open()
+        self._index_is_head = self._index.tree == self._ask(lambda repository: repository.head_tree())
 
     def is_current(self) -> bool:
         """Whether the index, HEAD and configuration are still the ones read. Ignore files are read again."""
@@ -56,8 +60,11 @@ class Worktree:
     def tracked(self, path: str, opaque_ancestors: bool = True) -> str | None:
         """A sentence on what Git tracks at or in `path`."""
         relative = paths.relative(path, self._top)
-        if entry := self._ask(lambda repository: repository.in_index(relative, opaque_ancestors)):
+        may_be_staged = not self._index.lacks(relative)
+        if may_be_staged and (entry := self._ask(lambda one: one.in_index(relative, opaque_ancestors))):
             return f"{entry} is in the Git index"
+        if self._index_is_head:
+            return None
         if entry := self._ask(lambda repository: repository.in_head(relative, opaque_ancestors)):
             return f"{entry} is in the HEAD commit"
         return None
@@ -79,10 +86,10 @@ class Worktree:
     def _open(self) -> Repository:
         if library := _library():
             try:
-                return library(self._host, self._top, self._git_dir)
+                return library(self._host, self._top)
             except GitError:
-                pass  # a sparse or split index, reftable, SHA-256, a moved worktree; or real damage
-        return program.ProgramRepository(self._host, self._top, self._git_dir)
+                pass  # reftable, SHA-256, a moved worktree; or real damage
+        return program.ProgramRepository(self._host, self._top)
 
     def _ask(self, question: Callable[[Repository], T]) -> T:
         try:
@@ -90,7 +97,8 @@ class Worktree:
         except GitError:
             if isinstance(self._repository, program.ProgramRepository):
                 raise
-        self._repository = program.ProgramRepository(self._host, self._top, self._git_dir)
+        # pygit2 opens a repository with a sparse or split index, and fails only on reading that.
+        self._repository = program.ProgramRepository(self._host, self._top)
         return question(self._repository)
 
     @cached_property

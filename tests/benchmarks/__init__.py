@@ -1,0 +1,1 @@
+"""Speed and memory, measured against other tools. Run `python -m tests.benchmarks --help`."""

@@ -1,0 +1,97 @@
+"""The benchmark's trees, built once from a real `npm install` and a real virtualenv."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+
+from fixtures.build import git, repository, write
+
+NPM = [
+    "webpack",
+    "eslint",
+    "typescript",
+    "jest",
+    "express",
+    "react-dom",
+    "lodash",
+    "rxjs",
+    "@babel/preset-env",
+]
+PIP = ["textual", "pytest", "django", "requests"]
+IGNORE = (
+    "".join(f"*.tmp{n}\ncache{n}/\n" for n in range(40)) + "node_modules\n.venv\n__pycache__/\n*.py[cod]\n"
+)
+
+
+def entries(top):
+    return 1 + sum(len(directories) + len(files) for _, directories, files in os.walk(top))
+
+
+def once(top, build):
+    """Build a tree unless an earlier run finished it."""
+    done = top.with_name(top.name + ".done")
+    if not done.exists():
+        print(f"building {top.name}", file=sys.stderr)
+        shutil.rmtree(top, ignore_errors=True)
+        build(write(top, {}))
+        done.touch()
+    return top
+
+
+def seeds(top, installer_env):
+    def install(top):
+        write(top, {"package.json": "{}"})
+        for command in (
+            ["npm", "install", "--silent", "--no-audit", "--no-fund", *NPM],
+            [sys.executable, "-m", "venv", ".venv"],
+            [top / ".venv/bin/pip", "install", "--quiet", *PIP],
+        ):
+            subprocess.run(command, cwd=top, env=installer_env, check=True)
+
+    once(top, install)
+    return [top / "node_modules", top / ".venv"]
+
+
+def project(directory, seed, link=False):
+    """A Git project with a copy of a real install. Returns the copy."""
+    manifests = {"package.json": "{}", "package-lock.json": "{}", "pyproject.toml": "", "uv.lock": ""}
+    repository(directory, {".gitignore": IGNORE, **manifests, **{f"src/m{n}.js": 200 for n in range(20)}})
+    subprocess.run(["cp", "-al" if link else "-a", seed, directory], check=True)
+    return directory / seed.name
+
+
+def installs(top, seeds, wanted, link=False):
+    sizes, total = {seed: entries(seed) for seed in seeds}, 0
+    for number, seed in enumerate(itertools.cycle(seeds)):
+        if total >= wanted:
+            return
+        project(top / f"p{number}", seed, link)
+        total += sizes[seed]
+
+
+def single(top, source):
+    """The installs under `source`, as one candidate."""
+    repository(top, {".gitignore": IGNORE, "package.json": "{}", "node_modules/": ""})
+    for number, install in enumerate(sorted([*source.glob("*/node_modules"), *source.glob("*/.venv")])):
+        subprocess.run(["cp", "-a", install, top / f"node_modules/i{number}"], check=True)
+
+
+def home_like(top, seeds):
+    """200 repositories of 1,250 source files and 25 caches each, and as many entries again in installs."""
+    source = {f"pkg{n}/mod{m}.py": f"{n}.{m}" for n in range(25) for m in range(50)}
+    template = repository(top / "code/r0", {".gitignore": IGNORE, "pyproject.toml": "", **source})
+    git(template, "gc", "-q")
+    write(template, {f"pkg{n}/__pycache__/mod{m}.cpython-311.pyc": 900 for n in range(25) for m in range(5)})
+    for number in range(1, 200):
+        subprocess.run(["cp", "-a", template, top / f"code/r{number}"], check=True)
+    installs(top / "apps", seeds, 220_000)
+
+
+def caches(top, number):
+    """Small caches, a hundred to a repository."""
+    for at in range(0, number, 100):
+        packages = range(min(100, number - at))
+        repository(top / f"r{at}", {".gitignore": IGNORE, **{f"pkg{n}/a.py": "" for n in packages}})
+        write(top / f"r{at}", {f"pkg{n}/__pycache__/a.pyc": 100 * (at + n) % 9000 for n in packages})
