@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import lru_cache
 
 from dua_clean import paths
 
@@ -27,6 +28,7 @@ def tilde(path: str, home: str) -> str:
     return "~" + path[len(home) :] if home != "/" and paths.within(path, home) else path
 
 
+@lru_cache(maxsize=1024)
 def size(amount: int, style: str = "metric") -> str:
     if style == "bytes" or abs(amount) < (1024 if style == "binary" else 1000):
         return f"{amount} B"

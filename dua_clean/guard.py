@@ -10,7 +10,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -150,6 +150,12 @@ class Guard:
         if find.precious:
             watches.append(Watch("precious", find.path, find.precious))
         return Walk(find.path, self._scope.apparent_size, self._scope.count_hard_links, tuple(watches))
+
+    def preparations(self, find: Find) -> Iterator[object]:
+        """Loads libraries and evidence step by step, for a caller that has nothing yet to judge."""
+        with suppress(GitError):  # the verdict will say so
+            yield list(_git(find, self._git.surroundings(paths.parent(find.path)), self._git))
+        yield self.judge(find, None)
 
     def judge(self, find: Find, tree: Tree | None, choice: Choice | None = None) -> Candidate:
         """`choice` is what the user selected, when this is a re-check."""

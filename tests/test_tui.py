@@ -36,7 +36,7 @@ class Journey:
     @property
     def rows(self):
         """Each row's path below the workspace; a group's ends in a slash."""
-        return [getattr(item, "key", item.path).partition("/w/")[2] for _, item in self.view.table.rows]
+        return [getattr(item, "key", item.path).partition("/w/")[2] for item in self.view.table.rows]
 
     @property
     def cursor(self):

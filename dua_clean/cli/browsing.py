@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from argparse import Namespace
 
@@ -32,8 +33,13 @@ def browse(scope: Scope, arguments: Namespace, console: Console) -> int:
         first_scan=(first_scan := jobs.Background(jobs.scan, scope, filters)),
     )
     try:
+        gc.disable()
         from dua_clean.tui import app  # Textual loads while the scan runs
 
+        # What it loaded is here to stay, and a long collection would be felt as a slow key.
+        gc.freeze()
+        gc.set_threshold(5000, 200, 100)
+        gc.enable()
         status, marked = app.run(session, keys)
     finally:
         first_scan.stop()

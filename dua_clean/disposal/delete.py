@@ -77,6 +77,7 @@ class Deleter:
             done(failure, tombstone)
 
         self.pending += 1
+        self._pool.expect_disk_waits()
         begin(remove.ENTRIES_PER_TASK, after_first)
 
 

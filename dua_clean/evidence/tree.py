@@ -18,6 +18,7 @@ from dua_clean.evidence.directories import NO_FOLLOW, change_to, identify
 from dua_clean.model import Identity, Usage
 
 ENTRIES_PER_TASK = 4000
+_ENTRIES_AT_FIRST = 200  # enough for a small cache; a large tree soon makes way for the next
 _DOT_GIT = frozenset(b"." + bytes(letters) for letters in product(b"gG", b"iI", b"tT"))
 _TELLTALES = _DOT_GIT | {b"HEAD"}
 
@@ -69,6 +70,7 @@ def measure(walk: Walk, todo: list[tuple[bytes, int]]) -> tuple[Sums, list[tuple
     apparent = walk.apparent_size
     path, device = todo[-1]
     uid = os.geteuid()
+    budget = _ENTRIES_AT_FIRST if device < 0 else ENTRIES_PER_TASK
     if device < 0:
         try:
             status, identity = _open_top(path)
@@ -82,7 +84,7 @@ def measure(walk: Walk, todo: list[tuple[bytes, int]]) -> tuple[Sums, list[tuple
 
     links: list[int] = []
     lstat, listdir = os.lstat, os.listdir
-    while todo and entries < ENTRIES_PER_TASK:
+    while todo and entries < budget:
         path = todo.pop()[0]
         try:
             change_to(path)

@@ -49,10 +49,10 @@ class Channel:
         self.queue(message)
         self.flush()
 
-    def receive(self) -> list[Any]:
+    def receive(self, most: int = 1 << 16) -> list[Any]:
         """The messages that one read completes. EOFError once the other end has gone."""
         try:
-            data = self.socket.recv(1 << 16)
+            data = self.socket.recv(most)
         except BlockingIOError:
             return []
         except ConnectionError as error:

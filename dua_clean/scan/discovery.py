@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from dua_clean import exclusions, paths
-from dua_clean.evidence.directories import change_to
+from dua_clean.evidence.directories import NO_FOLLOW, change_to
 from dua_clean.finders.artifacts import Artifacts, Match
 from dua_clean.finders.places import TELLTALES, Place
 from dua_clean.model import Find
@@ -107,13 +107,15 @@ def _list(path: str) -> tuple[list[str], Set[str]]:
     """The subdirectories of `path`, and its telltales."""
     if len(path) > 250:  # long enough that its bytes might pass the limit on a path
         change_to(os.fsencode(path))
-        path = "."
+        descriptor = os.open(".", NO_FOLLOW)
+        os.chdir("/")
+    else:
+        descriptor = os.open(path, NO_FOLLOW)
     try:
-        with os.scandir(path) as listing:
+        with os.scandir(descriptor) as listing:  # by descriptor, which spares each entry its full path
             entries = list(listing)
         # Following a link would cost a stat, so links are set aside first.
         subdirectories = list(map(_name, filter(_is_directory, filterfalse(_is_link, entries))))
     finally:
-        if path == ".":
-            os.chdir("/")
+        os.close(descriptor)
     return subdirectories, TELLTALES.intersection(map(_name, entries))

@@ -2,7 +2,8 @@
 
 A job is a function and a list of items. A task is one call, `function(*fixed, some_items)`, which
 does a bounded amount of work and returns a partial result and the items still to do. So a large job
-spreads over all workers, and jobs take turns: a small one finishes while a large one goes on.
+spreads over all workers. Most jobs end with their first task, so first tasks go ahead of the rest:
+a small job finishes while a large one goes on.
 """
 
 from __future__ import annotations
@@ -14,12 +15,16 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from operator import attrgetter
+from typing import Any, NamedTuple, Self
 
 from dua_clean.scan.children import Channel, Child
 
 _MOST_WORKERS = 64
-_TASKS_PER_WORKER = 18  # enough that no worker runs dry while this process is busy judging
+# A worker's load is the weight of its queued tasks. A later task is likely to be a long one.
+_FIRST_WEIGHT, _LATER_WEIGHT = 1, 16
+_FULL = 48  # enough that no worker runs dry while this process is busy judging
+_EQUAL_TURN_EVERY = 4
 _ITEMS_PER_TASK = 256
 _STUCK_AFTER = 0.5
 
@@ -32,14 +37,22 @@ class Job:
     on_part: Callable[[Any], None]
     on_end: Callable[[str | None], None]  # with what went wrong, if a task was lost
     repeatable: bool = True  # a task may safely run twice, or after the job has ended
+    number: int = 0
     out: int = 0
     failure: str | None = None
+
+
+class _Task(NamedTuple):
+    job: Job | None  # None once it has been given to another worker
+    items: list[Any]
+    weight: int
 
 
 @dataclass(eq=False)
 class _Worker:
     child: Child
-    tasks: deque[tuple[Job, list[Any]] | None] = field(default_factory=deque)  # None: taken back
+    tasks: deque[_Task] = field(default_factory=deque)
+    load: int = 0
     unsent: list[tuple[Any, ...]] = field(default_factory=list)
     heard: float = 0.0
     stuck: bool = False
@@ -56,7 +69,9 @@ class Pool:
         self._size = min(size, _MOST_WORKERS) or min(processors(), 8)
         self._size_for_disk = self._size if size else min(4 * processors(), 16)
         self._workers: list[_Worker] = []
-        self._turns: deque[Job] = deque()  # the jobs with items to hand out
+        self._new: deque[Job] = deque()
+        self._turns: deque[Job] = deque()  # the begun jobs with items to hand out
+        self._added = self._turn = 0
         self.jobs = 0
 
     def __enter__(self) -> Self:
@@ -66,12 +81,22 @@ class Pool:
         while self._workers:
             self._workers.pop().child.stop()
 
+    @property
+    def is_full(self) -> bool:
+        """After `feed`: every worker has a queue, so this process can turn to something slow."""
+        return bool(self._turns)
+
+    def expect_disk_waits(self) -> None:
+        """Workers that wait for a disk leave processors idle, so allow more of them."""
+        self._size = self._size_for_disk
+
     def add(self, job: Job) -> None:
         self.jobs += 1
-        self._turns.append(job)
+        job.number = self._added = self._added + 1
+        self._new.append(job)
 
     def cancel(self, job: Job) -> None:
-        """Hand out no more of a job. It ends when the tasks that are out have come back."""
+        """Hand out no more of a begun job. It ends when the tasks that are out have come back."""
         job.failure = job.failure or "cancelled"
         if job.todo:
             job.todo.clear()
@@ -95,39 +120,49 @@ class Pool:
                 self._take_back(worker, only_repeatable=True)
 
     def feed(self) -> None:
-        while self._turns and (worker := self._least_busy()):
-            job = self._turns.popleft()
-            # Split a job only when there are too few others to keep every worker busy.
-            shares = 1 if len(self._turns) >= 2 * self._size else 2 * self._size
-            amount = min(_ITEMS_PER_TASK, -(-len(job.todo) // shares))
-            items = job.todo[-amount:]
-            del job.todo[-amount:]
-            if job.todo:
-                self._turns.append(job)
-            job.out += 1
-            if not worker.tasks:
-                worker.heard = time.monotonic()
-            worker.tasks.append((job, items))
-            worker.unsent.append((job.function, job.fixed, items))
+        while self._new and (worker := self._least_busy()):
+            self._assign(worker, self._new.popleft(), _FIRST_WEIGHT)
+        # While small jobs stream through the first worker, no long task may get in their way.
+        busy_lane = len(self._workers) > 1 and any(t.weight == _FIRST_WEIGHT for t in self._workers[0].tasks)
+        while self._turns and (worker := self._least_busy(spare_first=busy_lane)):
+            # Equal turns alone would have all large jobs end late and together, with nothing to show.
+            self._turn += 1
+            is_oldests = self._turn % _EQUAL_TURN_EVERY
+            job = min(self._turns, key=attrgetter("number")) if is_oldests else self._turns[0]
+            self._turns.remove(job)
+            self._assign(worker, job, _LATER_WEIGHT)
         for worker in self._workers:
             if worker.unsent:
                 worker.child.channel.queue(worker.unsent)  # together, which pickles far faster
                 worker.unsent = []
                 _flush(worker.child.channel)
 
-    def _least_busy(self) -> _Worker | None:
+    def _assign(self, worker: _Worker, job: Job, weight: int) -> None:
+        amount = min(_ITEMS_PER_TASK, -(-len(job.todo) // self._size))
+        items = job.todo[-amount:]
+        del job.todo[-amount:]
+        if job.todo:
+            self._turns.append(job)
+        job.out += 1
+        if not worker.tasks:
+            worker.heard = time.monotonic()
+        worker.tasks.append(_Task(job, items, weight))
+        worker.load += weight
+        worker.unsent.append((job.function, job.fixed, items))
+
+    def _least_busy(self, spare_first: bool = False) -> _Worker | None:
         best, able = None, 0
         for worker in self._workers:
-            if not worker.stuck:
-                able += 1
-                best = worker if best is None or len(worker.tasks) < len(best.tasks) else best
+            able += not worker.stuck
+            if not worker.stuck and not (spare_first and worker is self._workers[0]):
+                best = worker if best is None or worker.load < best.load else best
         if (best is None or best.tasks) and able < self._size and len(self._workers) < _MOST_WORKERS:
             try:
                 self._workers.append(best := _Worker(Child(_serve)))
             except OSError:
                 if not self._workers:
                     raise
-        return best if best and len(best.tasks) < _TASKS_PER_WORKER else None
+        return best if best and best.load < _FULL else None
 
     def _hear(self, worker: _Worker) -> None:
         try:
@@ -136,15 +171,16 @@ class Pool:
             self._workers.remove(worker)
             worker.child.stop()
             self._take_back(worker, only_repeatable=False)
-            if worker.tasks and (task := worker.tasks[0]):
-                self._finish(task[0], f"its worker process (pid {worker.child.pid}) died")
+            if worker.tasks and (job := worker.tasks[0].job):
+                self._finish(job, f"its worker process (pid {worker.child.pid}) died")
             return
         for failure, part, left, read_disk in replies:
             worker.heard, worker.stuck = time.monotonic(), False
             if read_disk:
-                self._size = self._size_for_disk  # workers that wait for a disk leave processors idle
-            if task := worker.tasks.popleft():
-                job = task[0]
+                self.expect_disk_waits()
+            job, _, weight = worker.tasks.popleft()
+            worker.load -= weight
+            if job:
                 if not failure:
                     job.on_part(part)
                     self._extend(job, left)
@@ -153,10 +189,10 @@ class Pool:
     def _take_back(self, worker: _Worker, only_repeatable: bool) -> None:
         """Give the tasks that wait behind a worker's current one to the others."""
         for index, task in enumerate(list(worker.tasks)):
-            if index and task and (task[0].repeatable or not only_repeatable):
-                worker.tasks[index] = None
-                self._extend(*task)
-                self._finish(task[0], None)
+            if index and task.job and (task.job.repeatable or not only_repeatable):
+                worker.tasks[index] = task._replace(job=None)
+                self._extend(task.job, task.items)
+                self._finish(task.job, None)
 
     def _extend(self, job: Job, items: list[Any]) -> None:
         if items and not job.failure:
@@ -183,6 +219,7 @@ def _flush(channel: Channel) -> bool:
 
 def _serve(channel: Channel) -> None:
     """Each reply goes out by itself, so that a task which never ends hides none that did."""
+    os.nice(4)  # the process that feeds us and judges is the one that everything waits for
     blocks, read_disk = 0, False
     while True:
         for tasks in channel.receive():

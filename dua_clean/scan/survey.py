@@ -49,6 +49,7 @@ class Survey:
         self._waiting: deque[Find] = deque()
         self._sized: list[tuple[Find, Tree | None]] = []
         self._searches = 0
+        self._preparations: Iterator[object] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -66,6 +67,8 @@ class Survey:
             self._search(f"the search for {kind}s", _find, (scope,), [kind], self._found)
         seen: set[object] = set()
         for sized in self._drain():
+            if self._preparations and self.pool.is_full:
+                next(self._preparations, None)
             batch = []
             for find, found in sized:
                 candidate = self.guard.judge(find, found)
@@ -136,6 +139,7 @@ class Survey:
             if walk is None:
                 self._sized.append((find, None))
                 continue
+            self._preparations = self._preparations or self.guard.preparations(find)
             progress.active += 1
             progress.most_active = max(progress.most_active, progress.active)
             parts: list[Sums] = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -14,7 +14,6 @@ from dua_clean.scan.totals import Totals
 from dua_clean.tui.jobs import Entry
 
 Item = Group | Candidate | Entry
-Row = tuple[int, Item]  # with its depth
 
 
 class Order(StrEnum):
@@ -43,6 +42,16 @@ _SORT_KEYS: dict[Order, Callable[[Item], Any]] = {
 }
 
 
+class _SortKeys(dict[str, Any]):
+    """By row key, worked out on demand. A sort then runs no Python for the rows that it has seen."""
+
+    def __init__(self, work_out: Callable[[str], Any]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, key: str) -> Any:
+        return self.setdefault(key, self._work_out(key))
+
+
 @dataclass
 class Digest:
     """A group's members, counted as they come so that painting its row does not visit them all."""
@@ -64,6 +73,7 @@ class Catalogue:
         self.filter = ""
         self.show_refused = show_refused
         self._digests: dict[str, Digest] = {}
+        self._sort_keys = _SortKeys(lambda key: _SORT_KEYS[self.order](self._node(key)))
         self._rebuild()
 
     def add(self, candidate: Candidate) -> None:
@@ -94,17 +104,33 @@ class Catalogue:
     def sort_by(self, order: Order) -> None:
         """Asking for the same order again reverses it."""
         self.order, self.reversed = order, order is self.order and not self.reversed
+        self._sort_keys.clear()
 
     def in_order(self, items: Iterable[Item]) -> list[Item]:
         return sorted(items, key=_SORT_KEYS[self.order], reverse=self.reversed)
 
-    def rows(self, group: Group | None = None, depth: int = 0) -> list[Row]:
-        rows: list[Row] = []
-        for item in self.in_order((group or self.forest.top).children.values()):
-            rows.append((depth, item))
-            if isinstance(item, Group) and self.is_open(item):
-                rows += self.rows(item, depth + 1)
+    def rows(self, group: Group | None = None) -> dict[str, Group | Candidate]:
+        """What is in sight, in order, by key."""
+        group = group or self.forest.top
+        keys = sorted(group.children, key=self._sort_keys.__getitem__, reverse=self.reversed)
+        # Kept in this order, they are nearly sorted the next time.
+        group.children = dict(zip(keys, map(group.children.__getitem__, keys), strict=True))
+        opened = self.forest.groups.keys() - self.open_groups if self.filter else self.open_groups
+        if opened.isdisjoint(keys):
+            return group.children
+        rows = {}
+        for key, node in group.children.items():
+            rows[key] = node
+            if key in opened and isinstance(node, Group):
+                rows.update(self.rows(node))
         return rows
+
+    def groups_around(self, node: Group | Candidate) -> Iterator[Group]:
+        """Nearest first."""
+        group = self.forest.group_of(node)
+        while group:
+            yield group
+            group = self.forest.group_of(group)
 
     def is_open(self, group: Group) -> bool:
         """A filter turns the default round, so that its matches are in sight."""
@@ -116,9 +142,9 @@ class Catalogue:
 
     def reveal(self, key: str) -> None:
         """Open the groups around a row."""
-        node = self.forest.groups.get(key) or self.candidates.get(key)
-        while node and (node := self.forest.group_of(node)):
-            self.set_open(node, True)
+        if key in self.forest.groups or key in self.candidates:
+            for group in self.groups_around(self._node(key)):
+                self.set_open(group, True)
 
     def shown(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates.values() if self._is_shown(candidate)]
@@ -147,12 +173,16 @@ class Catalogue:
         digest.seen = len(group.members)
         return digest
 
+    def _node(self, key: str) -> Group | Candidate:
+        return self.forest.groups.get(key) or self.candidates[key]
+
     def _rebuild(self) -> None:
         self.forest = Forest(count_hard_links=self._count_hard_links)
         self.found, self.ready = Totals((), self._count_hard_links), Totals((), self._count_hard_links)
         self.marked = Totals(self.marks.values(), self._count_hard_links)
-        self.refused = 0
+        self.refused = self.largest = 0
         self._digests.clear()
+        self._sort_keys.clear()
         for candidate in self.candidates.values():
             self._count(candidate)
 
@@ -165,6 +195,10 @@ class Catalogue:
             self.ready.add(candidate)
         if self._is_shown(candidate):
             self.forest.add(candidate)
+            self.largest = max(self.largest, candidate.usage.size)
+            for group in self.groups_around(candidate):
+                self._sort_keys.pop(group.key, None)
+                self.largest = max(self.largest, group.totals.size)
 
     def _is_shown(self, candidate: Candidate) -> bool:
         if candidate.status is Status.REFUSED and not self.show_refused:

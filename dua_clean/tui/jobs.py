@@ -25,6 +25,7 @@ from dua_clean.scan.survey import Survey
 from dua_clean.scope import Scope
 
 _PER_MESSAGE = 50
+_BYTES_AT_ONCE = 16_384  # about a millisecond or two of the UI's time
 _SEND_EVERY = 0.05
 
 
@@ -76,13 +77,13 @@ class Background:
                 finally:
                     loop.remove_reader(descriptor)
                 began = time.monotonic()
-                for message in channel.receive():
+                for message in channel.receive(_BYTES_AT_ONCE):
                     if isinstance(message, JobFailed):
                         raise message
                     if message is None:
                         return
                     yield message
-                await asyncio.sleep(min(0.1, 2 * (time.monotonic() - began)))  # most time is for the keys
+                await asyncio.sleep(min(0.1, time.monotonic() - began))  # half the time is for the keys
         except EOFError:
             raise JobFailed("Its process ended unexpectedly.") from None
         finally:
@@ -90,7 +91,7 @@ class Background:
 
 
 def _run(channel: Channel, job: Callable[..., Iterator[object]], arguments: tuple[object, ...]) -> None:
-    os.nice(5)  # the screen comes first
+    os.nice(6)  # the screen comes first
     try:
         for message in job(*arguments):
             channel.send(message)

@@ -19,7 +19,7 @@ from dua_clean import display
 from dua_clean.model import Candidate, Outcome
 from dua_clean.scan.groups import Group
 from dua_clean.tui import wording
-from dua_clean.tui.catalogue import Catalogue, Item, Order, Row, figures, key_of
+from dua_clean.tui.catalogue import Catalogue, Item, Order, figures
 from dua_clean.tui.wording import BOLD, Wording
 
 _PLAIN = Style()
@@ -80,7 +80,7 @@ class CandidateTree(ScrollView, can_focus=True):
     def __init__(self, catalogue: Catalogue, roots: tuple[str, ...], words: Callable[[], Wording]) -> None:
         super().__init__()
         self._catalogue, self._roots, self._words = catalogue, roots, words
-        self.rows: list[Row] = []
+        self.rows: list[Item] = []
         self.cursor = 0
         self.owner: Candidate | None = None  # the candidate whose content is shown
         self.outcomes: Mapping[str, Outcome] = {}
@@ -89,14 +89,13 @@ class CandidateTree(ScrollView, can_focus=True):
 
     @property
     def item(self) -> Item | None:
-        return self.rows[self.cursor][1] if self.rows else None
+        return self.rows[self.cursor] if self.rows else None
 
-    def show(self, rows: list[Row], key: str | None) -> None:
+    def show(self, rows: Mapping[str, Item], key: str | None, largest: int) -> None:
         """New rows, with the cursor on `key` if it is among them, and at the same height on the screen."""
-        self.rows, before = rows, self.cursor
-        index = next((at for at, (_, item) in enumerate(rows) if key_of(item) == key), before) if key else 0
+        self.rows, self._largest, before = list(rows.values()), largest, self.cursor
+        index = 0 if key is None else list(rows).index(key) if key in rows else before
         self.cursor = max(0, min(index, len(rows) - 1))
-        self._largest = max((figures(item)[0] for depth, item in rows if not depth), default=0)
         self.virtual_size = Size(0, len(rows) + 1)
         self._scroll(self.scroll_offset.y + self.cursor - before)
         self.refresh()
@@ -149,14 +148,14 @@ class CandidateTree(ScrollView, can_focus=True):
         titles = (" " * 5, size, "", f"  {name}", "", count, age, "Type", "Status")
         return columns.line(*((title, style) for title in titles))
 
-    def _row(self, row: Row, is_cursor: bool, columns: _Columns, words: Wording) -> list[Segment]:
-        depth, item = row
+    def _row(self, item: Item, is_cursor: bool, columns: _Columns, words: Wording) -> list[Segment]:
         catalogue, muted = self._catalogue, words.palette["muted"]
         size, entries, newest = figures(item)
-        fold, note, kind, parent = " ", "", "", None
+        fold, note, kind = " ", "", ""
+        around = list(catalogue.groups_around(item)) if isinstance(item, Group | Candidate) else []
         if isinstance(item, Group):
             digest = catalogue.digest(item)
-            ready, parent = digest.verdicts["ready"], catalogue.forest.group_of(item)
+            ready = digest.verdicts["ready"]
             whole = digest.marked and digest.marked_proven == ready
             mark = "[x]" if whole else "[-]" if digest.marked else "[ ]" if ready else ""
             fold, note = "▾" if catalogue.is_open(item) else "▸", f"  {ready:,}/{digest.seen:,} ready"
@@ -169,14 +168,15 @@ class CandidateTree(ScrollView, can_focus=True):
             mark = "[x]" if candidate.path in catalogue.marks else "[ ]" if candidate.ready else ""
             status = ""
             if isinstance(item, Candidate):
-                parent, kind = catalogue.forest.group_of(item), item.find.ecosystem
+                kind = item.find.ecosystem
                 status = self.outcomes.get(item.path, item.verdict).replace("quarantined", "moved")
                 if not item.proven:
                     reason = item.reasons[0]
                     note = "  " + (words.sentence(str(reason)) if columns.name > 60 else reason.code)
         tone = words.tone(status)
         emphasis = words.palette["accent"] + BOLD if mark in ("[x]", "[-]") else _PLAIN
-        name = f"{'  ' * min(depth, 6)}{fold} {words.title(item, parent, self._roots)}"
+        title = words.title(item, around[0] if around else None, self._roots)
+        name = f"{'  ' * min(len(around), 6)}{fold} {title}"
         return columns.line(
             (f"{'>' if is_cursor else ' '}{mark:<4}", emphasis or (_PLAIN if is_cursor else muted)),
             (words.size(size) if entries else "-", emphasis),

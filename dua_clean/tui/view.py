@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -20,7 +22,7 @@ from dua_clean.evidence import mounts
 from dua_clean.model import Candidate
 from dua_clean.scan.groups import Group
 from dua_clean.tui import dialogs, panes, wording
-from dua_clean.tui.catalogue import Catalogue, Order, key_of
+from dua_clean.tui.catalogue import Catalogue, Item, Order, key_of
 from dua_clean.tui.jobs import Entry
 from dua_clean.tui.session import Session
 from dua_clean.tui.tree import CandidateTree
@@ -28,6 +30,7 @@ from dua_clean.tui.wording import Wording
 
 _TONES = ("good", "doubt", "bad", "accent", "muted")
 _TICK = 0.25
+_KEY_TIME = 0.03
 
 
 @dataclass
@@ -67,7 +70,7 @@ class View(Screen[None]):
         self.cursor_key: str | None = None  # None until the user acts: the cursor stays on the first row
         self._header, self._details, self._keys = (Static(id=name) for name in ("header", "details", "keys"))
         self._rows_are_stale = False
-        self._rows_due = 0.0
+        self._rows_shown = self._key_pressed = 0.0
         self._free: int | None = None
 
     def compose(self) -> ComposeResult:
@@ -82,33 +85,43 @@ class View(Screen[None]):
         self.set_class(self.size.height >= 36, "-tall")
         self.repaint()
 
+    def on_key(self) -> None:
+        self._key_pressed = time.monotonic()
+
+    async def give_way_to_keys(self) -> None:
+        if (wait := self._key_pressed + _KEY_TIME - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+
     def on_candidate_tree_moved(self) -> None:
         self._follow_cursor()
         self.message = []
         self._paint_details()
 
     def rows_changed(self) -> None:
-        """For a stream of changes. Sorting is put off for long enough that keys never wait on it."""
+        """For a stream of changes. Rows shift less often under a user who is pressing keys."""
         self._rows_are_stale = True
-        if time.monotonic() >= self._rows_due:
+        now = time.monotonic()
+        pause = 3 * _TICK if now - self._key_pressed < 1 else _TICK
+        if not self.table.rows or (now - self._rows_shown >= pause and now - self._key_pressed > _KEY_TIME):
             self.show_rows()
 
     def show_rows(self, key: str | None = None) -> None:
-        began = time.monotonic()
         if self.cursor_key is not None or key is not None:
             item = self.table.item
             self.cursor_key = key or (
                 key_of(item) if item and not self._cursor_is_waiting() else self.cursor_key
             )
+        rows: Mapping[str, Item]
         if self.inside:
-            rows = [(0, entry) for entry in self.catalogue.in_order(self.inside.levels[-1][1])]
+            entries = self.inside.levels[-1][1]
+            rows = {entry.path: entry for entry in self.catalogue.in_order(entries)}
+            largest = max((entry.usage.size for entry in entries), default=0)
         else:
             self.catalogue.reveal(self.cursor_key or "")
-            rows = self.catalogue.rows()
+            rows, largest = self.catalogue.rows(), self.catalogue.largest
         self.table.owner = self.inside.owner if self.inside else None
-        self.table.show(rows, self.cursor_key)
-        self._rows_are_stale = False
-        self._rows_due = time.monotonic() + min(0.9, max(0.1, 40 * (time.monotonic() - began))) if rows else 0
+        self.table.show(rows, self.cursor_key, largest)
+        self._rows_are_stale, self._rows_shown = False, time.monotonic()
         self.repaint()
 
     def say(self, *lines: str | Text) -> None:
@@ -120,7 +133,7 @@ class View(Screen[None]):
         self.table.refresh()
         self._paint_header()
         self._paint_details()
-        self._keys.update(panes.keys(self.words, self.size.width - 2), layout=False)
+        _set(self._keys, panes.keys(self.words, self.size.width - 2))
 
     def selection(self) -> list[Candidate]:
         """The candidates that the cursor stands for."""
@@ -244,10 +257,10 @@ class View(Screen[None]):
         elif self.notes:
             activity = f"{display.count(len(self.notes), 'note')} (i)"
         text = panes.header(words, scope, self.catalogue, place, activity, self._free, self.size.width - 2)
-        self._header.update(text, layout=False)
+        _set(self._header, text)
 
     def _paint_details(self) -> None:
-        self._details.update(wording.stacked(self.message or self._about()), layout=False)
+        _set(self._details, wording.stacked(self.message or self._about()))
 
     def _about(self) -> list[Text]:
         item = self.table.item
@@ -267,3 +280,8 @@ class View(Screen[None]):
         if self.catalogue.refused:
             return "Nothing here can go. Press . to see what was refused, and why."
         return "Nothing to clean here. `dua-clean --all` looks at all of home."
+
+
+def _set(pane: Static, text: Text) -> None:
+    if pane.content != text:
+        pane.update(text, layout=False)

@@ -127,6 +127,7 @@ class Workbench(View):
             async for scanned in (
                 begun.messages() if begun else self._messages(jobs.scan, self.session.filters)
             ):
+                await self.give_way_to_keys()
                 for candidate in scanned.candidates:
                     self.catalogue.add(candidate)
                 self.notes += (*scanned.problems, *scanned.notes)

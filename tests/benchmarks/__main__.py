@@ -20,6 +20,7 @@ from tests.benchmarks import screen, trees
 
 DUA_CLEAN = [sys.executable, "-m", "dua_clean"]
 PEERS = {"du": ["-s"], "dua": [], "gdu": ["-nps"], "dust": ["-P", "-d", "0"]}
+SLOW_RUNS = 3  # for cold scans and for sweeps, each of which needs a fresh copy of its tree
 DROP_CACHES = Path("/proc/sys/vm/drop_caches")
 
 
@@ -72,7 +73,7 @@ class Benchmark:
     def race(self, top, peers, cold=False):
         wanted, commands = expected_total(top), {"dua-clean": [*DUA_CLEAN, "--once", "-f", "bytes"], **peers}
         times = {name: [] for name in commands}
-        for _ in range(3 if cold else self.runs + 1):
+        for _ in range(SLOW_RUNS if cold else self.runs + 1):
             for name, command in commands.items():
                 seconds, output = timed([*command, top], cold)
                 assert name != "dua-clean" or wanted in output, (wanted, output[-300:])
@@ -116,7 +117,7 @@ class Benchmark:
 
     def sweep(self):
         source = self.installs(100_000)
-        pairs = [(self.removal(source), self.removal(source, by_rm=True)) for _ in range(self.runs)]
+        pairs = [(self.removal(source), self.removal(source, by_rm=True)) for _ in range(SLOW_RUNS)]
         ours, theirs = map(statistics.median, zip(*pairs, strict=True))
         row(f"sweep, {trees.entries(source):,} entries", ours, **{"rm -rf": theirs})
 
@@ -145,7 +146,9 @@ class Benchmark:
                 self.race(large, {})["dua-clean"],
                 smaller=self.race(small, {})["dua-clean"],
             )
-            fewer, more = (statistics.median(self.removal(top) for _ in range(3)) for top in (small, large))
+            fewer, more = (
+                statistics.median(self.removal(top) for _ in range(SLOW_RUNS)) for top in (small, large)
+            )
             row(f"sweep, {factor}", more, smaller=fewer)
 
     def memory(self):

@@ -26,7 +26,7 @@ class IndexFile:
         except FileNotFoundError:
             return
         if _has_checksum(content, "sha1"):
-            if content.startswith(_WHOLE_PATH_VERSIONS) and not any(mark in content for mark in _HIDES_PATHS):
+            if content.startswith(_WHOLE_PATH_VERSIONS) and not _hides_paths(content):
                 self._lowered = content.lower()
             if cached := _CACHED_TREE.search(content):
                 self.tree = cached[1].hex()
@@ -42,6 +42,11 @@ class IndexFile:
         if name not in self._mentions:
             self._mentions[name] = name in self._lowered
         return not self._mentions[name] or path not in self._lowered
+
+
+def _hides_paths(content: bytes) -> bool:
+    # A search is slow for bytes that end in NUL, of which an index is full, so it tries without first.
+    return any(mark[:-1] in content and mark in content for mark in _HIDES_PATHS)
 
 
 def _has_checksum(content: bytes, algorithm: str) -> bool:
