@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dua_clean import paths
-from dua_clean.model import Host, InputError, Nature, Rule
+from dua_clean.model import Host, InputError, Rule
 from dua_clean.textfile import read_text
 
 VERSION = 1
@@ -150,17 +150,13 @@ def _config(top: _Table) -> Config:
 
 def _rule(table: _Table) -> Rule:
     table.allow(
-        ("name", "directories", "beside", "inside", "nature", "lockfiles", "precious", "locks", "rebuild"),
+        ("name", "directories", "beside", "inside", "lockfiles", "precious", "locks", "rebuild"),
         required=("name", "directories"),
     )
-    nature = table.text("nature", Nature.BUILD)
-    if nature not in tuple(Nature):
-        raise table.wrong("nature", f"must be one of {', '.join(Nature)}")
     rule = Rule(
         name=table.text("name"),
         ecosystem=table.text("name"),
         directories=tuple(name.rstrip("/") for name in table.relative_paths("directories")),
-        nature=Nature(nature),
         rebuild=table.text("rebuild"),
         beside=table.relative_paths("beside"),
         inside=table.relative_paths("inside"),

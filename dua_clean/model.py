@@ -132,14 +132,6 @@ class Host:
         return os.path.join(self._as_named("XDG_CONFIG_HOME", ".config"), "dua-clean", "config.toml")
 
 
-class Nature(StrEnum):
-    """What an artifact is, which decides how much it must prove where Git has nothing to say."""
-
-    CACHE = "cache"
-    BUILD = "build"
-    DEPENDENCIES = "dependencies"
-
-
 @dataclass(frozen=True)
 class Rule:
     """One kind of project artifact.
@@ -150,8 +142,8 @@ class Rule:
     name: str
     ecosystem: str
     directories: tuple[str, ...]
-    nature: Nature
     rebuild: str
+    nested: bool = False  # it may lie deep in its project, and not only beside a manifest
     beside: tuple[str, ...] = ()  # markers in the project
     inside: tuple[str, ...] = ()  # markers in the directory
     only: tuple[str, ...] = ()  # the directory's top holds nothing else

@@ -3,7 +3,7 @@
 import pytest
 
 from dua_clean.finders.rules import NEVER_BY_DEFAULT, RULES
-from fixtures import projects
+from fixtures import projects, reference
 from fixtures.build import git, repository, write
 from fixtures.projects import EXAMPLES, TAG
 from tests.driver import (
@@ -216,3 +216,7 @@ def test_directory_whose_marker_cannot_be_read_holds(home):
     environment = projects.python(home / "p")
     environment.chmod(0)
     assert verdicts(home, prefix=unprivileged())[environment] == "hold"
+
+
+def test_the_manual_lists_todays_rules():
+    assert reference.PAGE.read_text() == reference.page(), "run: python -m fixtures.reference"

@@ -28,6 +28,11 @@ class Journey:
 
     async def press(self, *keys):
         await replay(self.pilot, keys)
+        for _ in ("layout", "paint"):
+            await self.pilot.pause()
+            refreshed = asyncio.Event()
+            self.pilot.app.screen.call_after_refresh(refreshed.set)
+            await refreshed.wait()
 
     @property
     def screen(self):

@@ -13,7 +13,7 @@ from dua_clean import paths, patterns
 from dua_clean.finders import places
 from dua_clean.finders.places import Place, Places
 from dua_clean.finders.rules import NAMED, NEVER_BY_DEFAULT, RULES, TAGGED, VIRTUALENV
-from dua_clean.model import Find, Kind, Nature, Reason, Rule, hold, proof, refuse, review
+from dua_clean.model import Find, Kind, Reason, Rule, hold, proof, refuse, review
 from dua_clean.scope import Scope
 from dua_clean.textfile import read_bytes
 
@@ -111,7 +111,7 @@ class Artifacts:
         if rule is None or not match.wanted or (place.installed and not paths.within(root, place.installed)):
             return None
         project = match.home_of_markers
-        if rule.nature is Nature.CACHE and not rule.beside:
+        if rule.nested:
             project = place.project or project
         reasons = [hold("unreadable", _CLOSED) if match.what == _CLOSED else proof("rule", match.what)]
         reasons += _doubts(rule, project, path)

@@ -23,6 +23,8 @@ from dua_clean.tui.catalogue import Catalogue, Item, Order, figures
 from dua_clean.tui.wording import BOLD, Wording
 
 _PLAIN = Style()
+# From this screen width on: the widths of the bar, the count and the type.
+_WIDTHS = ((120, (16, 6, 13)), (100, (10, 6, 10)), (70, (5, 6, 8)), (0, (0, 0, 0)))
 
 
 class _Columns(NamedTuple):
@@ -37,7 +39,7 @@ class _Columns(NamedTuple):
     @classmethod
     def fitting(cls, width: int, size_format: str) -> _Columns:
         size = {"bytes": 14, "binary": 10}.get(size_format, 8)
-        bar, entries, kind = (16, 6, 13) if width >= 120 else (6, 5, 8) if width >= 70 else (0, 0, 0)
+        bar, entries, kind = next(widths for least, widths in _WIDTHS if width >= least)
         others = 5 + sum(column + 1 for column in (size, bar, entries, 4, kind, 7) if column)
         return cls(size, bar, max(8, width - others), entries, kind)
 
@@ -143,7 +145,7 @@ class CandidateTree(ScrollView, can_focus=True):
         arrow = "↑" if catalogue.reversed != (catalogue.order is Order.NAME) else "↓"
         size, age, count, name = (
             title + arrow * (order is catalogue.order)
-            for order, title in zip(Order, ("Size", "Age", "Qty", "Name"), strict=True)
+            for order, title in zip(Order, ("Size", "Age", "Items", "Name"), strict=True)
         )
         titles = (" " * 5, size, "", f"  {name}", "", count, age, "Type", "Status")
         return columns.line(*((title, style) for title in titles))

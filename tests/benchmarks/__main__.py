@@ -153,10 +153,10 @@ class Benchmark:
 
     def memory(self):
         def build(top):
-            for number, seed in enumerate(sorted(self.installs(100_000).glob("*/[n.][ov]*"))):
+            for number, seed in enumerate(self.seeds * 5):
                 first = trees.project(top / f"first{number}", seed)
                 trees.project(top / f"second{number}", first, link=True)
-            trees.installs(top / "plain", self.seeds, 300_000)
+            trees.installs(top / "plain", self.seeds, 235_000)
 
         tops = [trees.once(self.work / "linked", build), self.installs(500_000)]
         peak = 0
