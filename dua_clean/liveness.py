@@ -36,25 +36,26 @@ class Liveness:
         self._working: dict[str, str] = {}  # directory -> who works at or under it
         self._running_from: dict[str, str] = {}  # directory -> a runtime whose working directory it is
         self._strangers: list[Process] = []
-        self._sessions: list[tuple[str, str]] = []
         self._failures: list[Reason] = []
         self.partly_read = 0
+        try:
+            sessions = tmux.read(host.env)  # first, so that a slow tmux does not age the process table
+        except OSError as error:
+            sessions = tmux.Sessions()
+            self._failures.append(hold("tmux-unreadable", f"tmux could not be asked: {error}"))
         try:
             table = processes.table(host)
         except OSError as error:
             table = {}
             self._failures.append(hold("processes-unreadable", f"the process table failed: {error}"))
-        lineage = set(_lineage(host.pid, table))
-        try:
-            sessions = tmux.read(host.env, lineage)
-        except OSError as error:
-            sessions = tmux.Sessions()
-            self._failures.append(hold("tmux-unreadable", f"tmux could not be asked: {error}"))
-        self._sessions = [(name, _words(name)) for name in sessions.others]
 
+        lineage = set(_lineage(host.pid, table))
+        own_sessions = {session for pid, session in sessions.panes if pid in lineage}
+        self._sessions = [(name, _words(name)) for name in sessions.names if name not in own_sessions]
         ours = _ours(host, helpers, table)
         around_us = lineage | _readers(host, table, lineage)
-        around_us.update(pid for client in sessions.own_clients for pid in _lineage(client, table))
+        for client, session in sessions.clients:
+            around_us.update(_lineage(client, table) if session in own_sessions else ())
         for process in table.values():
             self._note_environment(process)
             if process.pid in ours:

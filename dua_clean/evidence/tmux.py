@@ -1,7 +1,7 @@
 """The sessions of the user's tmux server."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from dua_clean.evidence import programs
@@ -12,11 +12,13 @@ _NO_SERVER = ("no server running", "no sessions", "(No such file or directory)",
 
 
 class Sessions(NamedTuple):
-    others: tuple[str, ...] = ()
-    own_clients: tuple[int, ...] = ()  # the pids attached to the session that we run in
+    names: tuple[str, ...] = ()
+    # (pid, session) pairs, read only when we may be running inside tmux.
+    panes: tuple[tuple[int, str], ...] = ()
+    clients: tuple[tuple[int, str], ...] = ()
 
 
-def read(env: Mapping[str, str], ancestors: Collection[int]) -> Sessions:
+def read(env: Mapping[str, str]) -> Sessions:
     """No tmux and no server are empty answers. A tmux that fails is an OSError."""
     tmux = programs.locate("tmux", env)
     if tmux is None:
@@ -28,17 +30,12 @@ def read(env: Mapping[str, str], ancestors: Collection[int]) -> Sessions:
             raise OSError(answer.complaint)
         return [line for line in os.fsdecode(answer.output).split("\n") if line]
 
-    def by_pid(*arguments: str) -> dict[int, str]:
+    def by_pid(*arguments: str) -> tuple[tuple[int, str], ...]:
         rows = (line.partition(" ") for line in ask(*arguments))
-        return {int(pid): session for pid, _, session in rows if pid.isdecimal()}
+        return tuple((int(pid), session) for pid, _, session in rows if pid.isdecimal())
 
-    names = ask("list-sessions", "-F", "#{session_name}")
+    names = tuple(ask("list-sessions", "-F", "#{session_name}"))
     if not names or "TMUX" not in env:
-        return Sessions(tuple(names))
+        return Sessions(names)
     panes = by_pid("list-panes", "-a", "-F", "#{pane_pid} #{session_name}")
-    own = {session for pid, session in panes.items() if pid in ancestors}
-    clients = by_pid("list-clients", "-F", "#{client_pid} #{session_name}")
-    return Sessions(
-        tuple(name for name in names if name not in own),
-        tuple(pid for pid, session in clients.items() if session in own),
-    )
+    return Sessions(names, panes, by_pid("list-clients", "-F", "#{client_pid} #{session_name}"))

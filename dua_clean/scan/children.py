@@ -134,13 +134,11 @@ def _detach(channel: int, lifeline: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.chdir("/")
-    low, high = sorted((channel, lifeline))
     null = os.open(os.devnull, os.O_RDWR)
-    for standard in {0, 1, 2} - {low, high}:
-        os.dup2(null, standard)
-    for first, last in ((3, low), (max(3, low + 1), high), (max(3, high + 1), os.sysconf("SC_OPEN_MAX"))):
-        if first < last:
-            os.closerange(first, last)
+    inherited = map(int, os.listdir("/dev/fd")) if os.path.isdir("/dev/fd") else range(1024)
+    for descriptor in set(inherited) - {channel, lifeline, null}:
+        with suppress(OSError):  # the listing's own descriptor is closed already
+            os.dup2(null, descriptor) if descriptor <= 2 else os.close(descriptor)
     # When the parent's end closes, however it died, the kernel sends SIGIO. On Linux that kills by default.
     signal.signal(signal.SIGIO, signal.SIG_DFL if sys.platform == "linux" else lambda *_: os._exit(0))
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())

@@ -67,7 +67,7 @@ class Pool:
 
     def __init__(self, size: int = 0) -> None:
         self._size = min(size, _MOST_WORKERS) or min(processors(), 8)
-        self._size_for_disk = self._size if size else min(4 * processors(), 16)
+        self._size_for_disk = self._size if size else min(3 * processors(), 12)
         self._workers: list[_Worker] = []
         self._new: deque[Job] = deque()
         self._turns: deque[Job] = deque()  # the begun jobs with items to hand out
@@ -151,12 +151,13 @@ class Pool:
         worker.unsent.append((job.function, job.fixed, items))
 
     def _least_busy(self, spare_first: bool = False) -> _Worker | None:
-        best, able = None, 0
+        best = None
         for worker in self._workers:
-            able += not worker.stuck
             if not worker.stuck and not (spare_first and worker is self._workers[0]):
                 best = worker if best is None or worker.load < best.load else best
-        if (best is None or best.tasks) and able < self._size and len(self._workers) < _MOST_WORKERS:
+        # Beyond the pool's size only when every worker is stuck: a slow disk is not helped by more.
+        has_room = len(self._workers) < self._size or all(worker.stuck for worker in self._workers)
+        if (best is None or best.tasks) and has_room and len(self._workers) < _MOST_WORKERS:
             try:
                 self._workers.append(best := _Worker(Child(_serve)))
             except OSError:

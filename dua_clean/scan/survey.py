@@ -73,9 +73,9 @@ class Survey:
             for find, found in sized:
                 candidate = self.guard.judge(find, found)
                 # A bind mount shows one directory under two paths.
-                key = candidate.usage.identity if candidate.ready else find.path
-                if candidate.status is not Status.GONE and key not in seen:
-                    seen.add(key)
+                keys = {find.path, candidate.usage.identity} if candidate.ready else {find.path}
+                if candidate.status is not Status.GONE and seen.isdisjoint(keys):
+                    seen |= keys
                     batch.append(candidate)
             yield batch
         if unread := self.guard.partly_read_processes:
