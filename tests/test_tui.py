@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from textual.events import Key
 
 from dua_clean.evidence import tree
 from dua_clean.tui.app import CleanApp, replay
@@ -259,6 +260,16 @@ async def test_screen_updates_during_a_quiet_scan_with_no_key_pressed(home, monk
             if "quick/node_modules" in app.screen:
                 headers.add(app.screen.partition("\n")[0].partition("entries")[0])
         assert all("Scanning" in header for header in headers)
+
+
+async def test_keys_of_a_burst_act_in_order(w):
+    async with tui() as app:
+        for key in ("slash", *"v2", "space", "enter", "x", "escape", "k", "l", "x"):
+            app.pilot.app.post_message(
+                Key(key, {"slash": "/", "space": " "}.get(key, key if len(key) == 1 else None))
+            )
+        await app.press()
+        assert app.marks == {w / "proj.v2/node_modules", w / "proj/node_modules"}
 
 
 def test_replay_prints_the_marks_and_never_deletes(w):

@@ -28,7 +28,7 @@ def table(candidates: Sequence[Candidate], console: Console, count_hard_links: b
         indent = "  " * depth
         if isinstance(node, Group):
             title = f"{console.path(node.path).rstrip('/')}/ ({len(node.members)})"
-            size, age = console.size(node.totals.size), display.age(now - node.newest)
+            size, age = console.size(node.totals.size), display.age(now - node.newest) if node.newest else "-"
             rows.append((size, "", age, display.escape(node.tool), indent + console.paint(title, "bold"), ""))
             continue
         title = indent + console.path(node.path)
@@ -64,7 +64,7 @@ def summary(
     }
     lines = []
     if parts := [f"{statuses[status]:,} {phrase}" for status, phrase in kept.items() if statuses[status]]:
-        lines.append(f"Kept: {'; '.join(parts)}.")
+        lines.append(f"Not ready: {'; '.join(parts)}.")
     if doubtful := [
         candidate for candidate in candidates if candidate.ready and candidate.tier is Tier.REVIEW
     ]:

@@ -28,10 +28,13 @@ def sentences(results: Sequence[Result], freed: int, size_format: str) -> list[s
         size = display.size(Totals(result.candidate for result in members).size, size_format)
         parts.append(f"{outcome} {display.count(len(members), 'directory', 'directories')} ({size})")
         if outcome is Outcome.QUARANTINED:
-            advice += (f"Undo with: dua-clean restore {name}" for name in sorted({r.detail for r in members}))
-            advice.append("No space is free until: dua-clean purge --all --yes")
+            advice += (
+                f"No space is free until `dua-clean purge`. To undo: dua-clean restore {batch}"
+                for batch in sorted({result.detail for result in members})
+            )
         elif outcome is Outcome.TRASHED:
             advice.append("No space is free until the trash is emptied.")
     done = "; ".join(parts) or "nothing was changed"
     change = f"Free space changed by {'+' if freed >= 0 else '-'}{display.size(abs(freed), size_format)}."
-    return [f"{done[0].upper()}{done[1:]}. {change}", *advice]
+    deleted = any(result.outcome in (Outcome.REMOVED, Outcome.FAILED) for result in results)
+    return [f"{done[0].upper()}{done[1:]}. {change if deleted else ''}".rstrip(), *advice]

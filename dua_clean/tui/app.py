@@ -7,11 +7,13 @@ import signal
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.pilot import Pilot
 
 from dua_clean.model import Candidate
+from dua_clean.tui.dialogs import Question
 from dua_clean.tui.session import Session
 from dua_clean.tui.workbench import Workbench
 
@@ -28,9 +30,10 @@ class CleanApp(App[None]):
     ]
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.workbench = Workbench(session)
         environment = session.scope.host.env
+        # With the terminal's own colours, NO_COLOR means none, and not a grey copy of the theme.
+        super().__init__(ansi_color=True if environment.get("NO_COLOR") else None)
+        self.workbench = Workbench(session)
         # Terminals that set COLORFGBG end it with the number of their background colour.
         if environment.get("COLORFGBG", "").endswith((";7", ";15")) and "TEXTUAL_THEME" not in environment:
             self.theme = "textual-light"
@@ -42,6 +45,13 @@ class CleanApp(App[None]):
         if not self.is_headless:
             for number in _SIGNALS:
                 asyncio.get_running_loop().add_signal_handler(number, self.action_interrupt, number)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self.workbench.key_was_pressed()
+            if isinstance(self.screen, Question) and self.screen.take(event):
+                return
+        await super().on_event(event)
 
     def action_interrupt(self, number: int = signal.SIGINT) -> None:
         self.exit(return_code=128 + number)

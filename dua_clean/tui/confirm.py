@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
+from rich.table import Column, Table
 from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
@@ -20,9 +20,10 @@ from dua_clean.scan.totals import Totals
 from dua_clean.scope import Scope
 from dua_clean.tui import jobs, wording
 from dua_clean.tui.dialogs import Scroller
+from dua_clean.tui.keys import in_order
 from dua_clean.tui.wording import BOLD, Wording
 
-_MOST_LISTED = 500
+_MOST_LISTED = 200
 _EFFECTS = {
     Mode.DELETE: "Deleting cannot be undone.",
     Mode.QUARANTINE: "U undoes it. No space is free until `dua-clean purge`.",
@@ -40,16 +41,18 @@ class Confirmation(ModalScreen[Decision]):
     """It lists the marks at once. The re-check can only shorten that list, and an early `y` waits for it."""
 
     AUTO_FOCUS = "#cancel"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "confirm"),
-        Binding("n,escape,q", "cancel"),
-        Binding("m", "next_mode"),
-        Binding("j,down", "scroll(1)"),
-        Binding("k,up", "scroll(-1)"),
-        Binding("pagedown", "scroll(10)"),
-        Binding("pageup", "scroll(-10)"),
-        Binding("left,right", "app.focus_next"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        {
+            "y": "confirm",
+            "n,escape,q": "cancel",
+            "m": "next_mode",
+            "j,down": "scroll(1)",
+            "k,up": "scroll(-1)",
+            "pagedown": "scroll(10)",
+            "pageup": "scroll(-10)",
+            "left,right": "app.focus_next",
+        }
+    )
 
     def __init__(self, marked: list[Candidate], mode: Mode | None, scope: Scope, words: Wording) -> None:
         super().__init__()
@@ -131,7 +134,7 @@ class Confirmation(ModalScreen[Decision]):
         else:
             intent.append("Checked again.", words.palette["good"])
         self.query_one("#intent", Static).update(intent)
-        self.query_one("#going", Static).update(wording.stacked(self._listed(going, dropped)))
+        self.query_one("#going", Static).update(self._listed(going, dropped))
         choices = Text("Mode (m): ", words.palette["muted"])
         for mode in self._modes:
             name, is_chosen = mode or "by tier", mode is self._mode
@@ -146,17 +149,16 @@ class Confirmation(ModalScreen[Decision]):
         )
         self.query_one("#mode", Static).update(wording.stacked((choices, Text(effect))))
 
-    def _listed(self, going: list[Candidate], dropped: list[Candidate]) -> Iterator[Text]:
-        words = self._words
-        for candidate in dropped[:_MOST_LISTED]:
-            yield Text.assemble((f"{'dropped':<21}", words.palette["bad"]), words.path(candidate.path))
-            yield Text(f"  {words.sentence(str(candidate.reasons[0]))}", words.palette["muted"])
-        for candidate in going[:_MOST_LISTED]:
-            yield Text.assemble(
-                (f"{mode_for(candidate, self._mode):<10}", words.tone(candidate.verdict)),
-                f"{words.size(candidate.usage.size):>9}  {words.path(candidate.path)}",
-            )
+    def _listed(self, going: list[Candidate], dropped: list[Candidate]) -> Table:
+        words, muted = self._words, self._words.palette["muted"]
+        table = Table.grid(Column(), Column(justify="right"), Column(overflow="fold"), padding=(0, 2, 0, 0))
+        for candidate in (*dropped[:_MOST_LISTED], *going[:_MOST_LISTED]):
+            fate, path = Text("dropped", words.palette["bad"]), Text(words.path(candidate.path))
+            if candidate.ready:
+                fate = Text(mode_for(candidate, self._mode), words.tone(candidate.verdict))
+            else:
+                path.append(f"\n{words.sentence(str(candidate.reasons[0]))}", muted)
+            table.add_row(fate, Text(words.size(candidate.usage.size)), path)
         if unlisted := sum(max(0, len(part) - _MOST_LISTED) for part in (going, dropped)):
-            yield Text(
-                f"and {unlisted:,} smaller ones; w writes the whole list as a plan", words.palette["muted"]
-            )
+            table.add_row("", "", Text(f"and {unlisted:,} smaller ones; w writes them all as a plan", muted))
+        return table

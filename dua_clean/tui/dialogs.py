@@ -6,13 +6,15 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from dua_clean.tui import wording
+from dua_clean.tui.keys import in_order
 from dua_clean.tui.wording import Wording
 
 _HELP = (
@@ -44,11 +46,11 @@ def help_text(words: Wording) -> Text:
 
 
 class Scroller(VerticalScroll):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "scroll_down"), Binding("k", "scroll_up")]
+    BINDINGS: ClassVar[list[BindingType]] = in_order({"j": "scroll_down", "k": "scroll_up"})
 
 
 class Page(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,enter,question_mark,i", "dismiss")]
+    BINDINGS: ClassVar[list[BindingType]] = in_order({"escape,q,enter,question_mark,i": "dismiss"})
 
     def __init__(self, title: str, text: Text) -> None:
         super().__init__()
@@ -63,20 +65,30 @@ class Page(ModalScreen[None]):
 class Question(ModalScreen[str | None]):
     """Dismissed with the answer, or None on Esc. `on_change` hears each edit."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
-
-    def __init__(self, title: str, value: str, on_change: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self, title: str, value: str, on_change: Callable[[str], None] | None = None, default: str = ""
+    ) -> None:
         super().__init__()
-        self._title, self._value, self._on_change = title, value, on_change
+        self._title, self._on_change, self._default = title, on_change, default
+        self._input = Input(value, default, compact=True, select_on_focus=False)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="question") as box:
             box.border_title, box.border_subtitle = self._title, "Enter accepts, Esc cancels"
-            yield Input(self._value, compact=True)
+            yield self._input
+
+    def take(self, key: events.Key) -> bool:
+        """Act on a key at once. Left to the input, the keys of a burst would arrive after its Enter."""
+        if key.key in ("enter", "escape"):
+            self.dismiss(self._input.value.strip() or self._default if key.key == "enter" else None)
+        elif key.key == "backspace":
+            self._input.action_delete_left()
+        elif key.is_printable and key.character:
+            self._input.insert_text_at_cursor(key.character)
+        else:
+            return False
+        return True
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if self._on_change:
-            self._on_change(event.value)
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value)
+        if self._on_change and self.is_active:
+            self._on_change(event.value.strip())

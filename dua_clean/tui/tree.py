@@ -9,9 +9,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.geometry import Size
-from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -19,7 +18,8 @@ from dua_clean import display
 from dua_clean.model import Candidate, Outcome
 from dua_clean.scan.groups import Group
 from dua_clean.tui import wording
-from dua_clean.tui.catalogue import Catalogue, Item, Order, figures
+from dua_clean.tui.catalogue import Catalogue, Item, Order, figures, key_of
+from dua_clean.tui.keys import in_order
 from dua_clean.tui.wording import BOLD, Wording
 
 _PLAIN = Style()
@@ -49,7 +49,7 @@ class _Columns(NamedTuple):
         title = wording.shortened(name[0], self.name)
         room, remark = self.name - cell_len(title), note[0]
         if cell_len(remark) > room:
-            remark = set_cell_size(remark, room - 1) + "…" if room > 6 else ""
+            remark = set_cell_size(remark, room - 1) + "…" if room > 24 else ""
         return [
             Segment(mark[0], mark[1]),
             Segment(f"{size[0]:>{self.size}} ", size[1]),
@@ -67,21 +67,26 @@ class CandidateTree(ScrollView, can_focus=True):
     """Line 0 holds the column titles and does not scroll."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"tree--cursor"}
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j,down", "move(1)"),
-        Binding("k,up", "move(-1)"),
-        Binding("pagedown,ctrl+d", "page(1)"),
-        Binding("pageup,ctrl+u", "page(-1)"),
-        Binding("H,home", "move(-1000000000)"),
-        Binding("G,end", "move(1000000000)"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        {
+            "j,down": "move(1)",
+            "k,up": "move(-1)",
+            "pagedown,ctrl+d": "page(1)",
+            "pageup,ctrl+u": "page(-1)",
+            "H,home": "move(-1000000000)",
+            "G,end": "move(1000000000)",
+        }
+    )
 
-    class Moved(Message):
-        """The user moved the cursor."""
-
-    def __init__(self, catalogue: Catalogue, roots: tuple[str, ...], words: Callable[[], Wording]) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        roots: tuple[str, ...],
+        words: Callable[[], Wording],
+        moved: Callable[[], None],
+    ) -> None:
         super().__init__()
-        self._catalogue, self._roots, self._words = catalogue, roots, words
+        self._catalogue, self._roots, self._words, self._moved = catalogue, roots, words, moved
         self.rows: list[Item] = []
         self.cursor = 0
         self.owner: Candidate | None = None  # the candidate whose content is shown
@@ -94,12 +99,14 @@ class CandidateTree(ScrollView, can_focus=True):
         return self.rows[self.cursor] if self.rows else None
 
     def show(self, rows: Mapping[str, Item], key: str | None, largest: int) -> None:
-        """New rows, with the cursor on `key` if it is among them, and at the same height on the screen."""
+        """New rows, with the cursor on `key` if it is among them."""
+        is_same_row = self.item is not None and key_of(self.item) == key
         self.rows, self._largest, before = list(rows.values()), largest, self.cursor
         index = 0 if key is None else list(rows).index(key) if key in rows else before
         self.cursor = max(0, min(index, len(rows) - 1))
         self.virtual_size = Size(0, len(rows) + 1)
-        self._scroll(self.scroll_offset.y + self.cursor - before)
+        top = self.scroll_offset.y
+        self._scroll(top + self.cursor - before if top and is_same_row else top)  # at the same height
         self.refresh()
 
     def action_move(self, step: int) -> None:
@@ -107,7 +114,7 @@ class CandidateTree(ScrollView, can_focus=True):
         self._scroll(self.scroll_offset.y)
         self.refresh_line(before + 1)
         self.refresh_line(self.cursor + 1)
-        self.post_message(self.Moved())
+        self._moved()
 
     def action_page(self, direction: int) -> None:
         self.action_move(direction * max(1, self.size.height - 2))
@@ -174,7 +181,7 @@ class CandidateTree(ScrollView, can_focus=True):
                 status = self.outcomes.get(item.path, item.verdict).replace("quarantined", "moved")
                 if not item.proven:
                     reason = item.reasons[0]
-                    note = "  " + (words.sentence(str(reason)) if columns.name > 60 else reason.code)
+                    note = f"  ({words.sentence(str(reason)) if columns.name > 60 else reason.code})"
         tone = words.tone(status)
         emphasis = words.palette["accent"] + BOLD if mark in ("[x]", "[-]") else _PLAIN
         title = words.title(item, around[0] if around else None, self._roots)

@@ -13,7 +13,7 @@ from typing import ClassVar
 from rich.style import Style
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -24,6 +24,7 @@ from dua_clean.scan.groups import Group
 from dua_clean.tui import dialogs, panes, wording
 from dua_clean.tui.catalogue import Catalogue, Item, Order, key_of
 from dua_clean.tui.jobs import Entry
+from dua_clean.tui.keys import in_order
 from dua_clean.tui.session import Session
 from dua_clean.tui.tree import CandidateTree
 from dua_clean.tui.wording import Wording
@@ -43,25 +44,29 @@ class Inside:
 
 class View(Screen[None]):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"view--{tone}" for tone in _TONES}
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("h,u,left,backspace", "back"),
-        Binding("space", "mark(True, 0)"),
-        Binding("d", "mark(True, 1)"),
-        Binding("x", "mark(False, 1)"),
-        Binding("a", "mark_all"),
-        *(Binding(key, f"sort('{order}')") for key, order in zip("smcn", Order, strict=True)),
-        Binding("slash", "filter"),
-        Binding("escape", "escape"),
-        Binding("full_stop", "toggle_refused"),
-        Binding("i", "details"),
-        Binding("question_mark", "help"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        {
+            "h,u,left,backspace": "back",
+            "space": "mark(True, 0)",
+            "d": "mark(True, 1)",
+            "x": "mark(False, 1)",
+            "a": "mark_all",
+            **{key: f"sort('{order}')" for key, order in zip("smcn", Order, strict=True)},
+            "slash": "filter",
+            "escape": "escape",
+            "full_stop": "toggle_refused",
+            "i": "details",
+            "question_mark": "help",
+        }
+    )
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self.catalogue = Catalogue(session.scope.count_hard_links, session.show_refused)
-        self.table = CandidateTree(self.catalogue, session.scope.roots, lambda: self.words)
+        self.table = CandidateTree(
+            self.catalogue, session.scope.roots, lambda: self.words, self._cursor_moved
+        )
         self.words = Wording(session.scope.host.home, session.size_format, dict.fromkeys(_TONES, Style()))
         self.inside: Inside | None = None
         self.activities: dict[str, str] = {}  # what is under way, by the kind of work
@@ -83,16 +88,17 @@ class View(Screen[None]):
 
     def on_resize(self) -> None:
         self.set_class(self.size.height >= 36, "-tall")
+        self.set_class(self.size.height < 18, "-short")
         self.repaint()
 
-    def on_key(self) -> None:
+    def key_was_pressed(self) -> None:
         self._key_pressed = time.monotonic()
 
     async def give_way_to_keys(self) -> None:
         if (wait := self._key_pressed + _KEY_TIME - time.monotonic()) > 0:
             await asyncio.sleep(wait)
 
-    def on_candidate_tree_moved(self) -> None:
+    def _cursor_moved(self) -> None:
         self._follow_cursor()
         self.message = []
         self._paint_details()
@@ -178,16 +184,18 @@ class View(Screen[None]):
 
     def action_mark_all(self) -> None:
         shown = self.selection() if self.inside else self.catalogue.shown()
-        self._mark([candidate for candidate in shown if candidate.proven], toggle=True)
+        self._mark(proven := [candidate for candidate in shown if candidate.proven], toggle=True)
+        if shown and not proven:
+            self.say("Nothing here is ready in bulk.", *self._about())
 
     def action_sort(self, order: str) -> None:
         self.catalogue.sort_by(Order(order))
         self.show_rows()
 
-    def action_filter(self) -> None:
+    async def action_filter(self) -> None:
         self.leave_candidate()
         question = dialogs.Question("Filter by path, type or status", self.catalogue.filter, self._filter)
-        self.app.push_screen(question, lambda text: self._filter(text or ""))
+        await self.app.push_screen(question, lambda text: self._filter(text or ""))
 
     def action_escape(self) -> None:
         self._filter("") if self.catalogue.filter and not self.inside else self.action_back()
@@ -203,7 +211,7 @@ class View(Screen[None]):
             *([Text(), Text("Notes", "bold")] if notes else []),
             *notes,
         ]
-        self.app.push_screen(dialogs.Page("Details", wording.stacked(lines)))
+        self.app.push_screen(dialogs.Page("Details", wording.stacked(lines or [Text(self._placeholder())])))
 
     def action_help(self) -> None:
         self.app.push_screen(dialogs.Page("Keys and statuses", dialogs.help_text(self.words)))

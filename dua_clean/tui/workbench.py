@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import work
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from dua_clean import display, paths, plan
 from dua_clean.model import Candidate, Choice, Mode, Outcome, Result, Status, hold
@@ -18,21 +18,26 @@ from dua_clean.tui import dialogs, jobs
 from dua_clean.tui.catalogue import key_of
 from dua_clean.tui.confirm import Confirmation, Decision
 from dua_clean.tui.jobs import Background, Entry
+from dua_clean.tui.keys import in_order
 from dua_clean.tui.view import Inside, View
 
-_UNFINISHED = "A disposal was cut short. `dua-clean history` shows what went, and `purge --yes` ends it."
+_UNFINISHED = (
+    "Stopped early. What was not begun is untouched; `dua-clean purge --yes` ends any removal that was."
+)
 
 
 class Workbench(View):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("l,o,enter,right", "open"),
-        Binding("r", "refresh_selection"),
-        Binding("R", "refresh_all"),
-        Binding("D,ctrl+r,delete", "confirm"),
-        Binding("w", "write_plan"),
-        Binding("U", "undo"),
-        Binding("q", "leave"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        {
+            "l,o,enter,right": "open",
+            "r": "refresh_selection",
+            "R": "refresh_all",
+            "D,ctrl+r,delete": "confirm",
+            "w": "write_plan",
+            "U": "undo",
+            "q": "leave",
+        }
+    )
     _leave_when_done = False
     _last_batch: str | None = None
 
@@ -62,31 +67,32 @@ class Workbench(View):
         elif not self._is_busy():
             self._scan(None)
 
-    def action_confirm(self) -> None:
+    async def action_confirm(self) -> None:
         if self._is_busy():
             return
         if not self.catalogue.marks:
             self.say("Nothing is marked. Space marks a row, and a marks all that is ready.")
             return
         marked, session = list(self.catalogue.marks.values()), self.session
-        self.app.push_screen(Confirmation(marked, session.mode, session.scope, self.words), self._decided)
+        await self.app.push_screen(
+            Confirmation(marked, session.mode, session.scope, self.words), self._decided
+        )
 
     def action_undo(self) -> None:
         if not self.session.read_only and not self._is_busy():
             self._undo()
 
-    def action_write_plan(self) -> None:
+    async def action_write_plan(self) -> None:
         if self.catalogue.marks:
-            self.app.push_screen(
-                dialogs.Question("Write the marks to", "dua-clean-plan.json"), self._write_plan
-            )
+            question = dialogs.Question("Write the marks to", "", default="dua-clean-plan.json")
+            await self.app.push_screen(question, self._write_plan)
         else:
             self.say("Nothing is marked, so there is no plan to write.")
 
     def action_leave(self) -> None:
         if "change" in self.activities:
             self._leave_when_done = True
-            self.say("Quitting as soon as this is done. Ctrl-C quits now.")
+            self.activities["leave"] = "Quitting when done; Ctrl-C stops now"
         else:
             self.app.exit()
 
@@ -231,6 +237,8 @@ class Workbench(View):
             back = [path for path, objection in answers if objection is None]
             lines = [f"Restored {display.count(len(back), 'directory', 'directories')} from the quarantine."]
             lines += (f"Still in quarantine: {path}: {objection}" for path, objection in answers if objection)
+            if batch and len(back) == len(answers):
+                self.session.summary[:] = (line for line in self.session.summary if batch not in line)
             self.session.summary += lines if answers else ()
             known = {result.candidate.path for result in self.session.results}
             here = [path for path in back if path in known or paths.nearest(path, self.session.scope.roots)]
