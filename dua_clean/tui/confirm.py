@@ -67,11 +67,11 @@ class Confirmation(ModalScreen[Decision]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
-            box.border_title = "Confirm"
+            box.border_title = "Confirm with y"
             yield Static(id="intent")
+            yield Static(id="mode")
             with Scroller(id="listed", can_focus=False):
                 yield Static(id="going")
-            yield Static(id="mode")
             with Horizontal(id="buttons"):
                 yield Button("Cancel (Esc)", id="cancel", compact=True)
                 yield Button("Go ahead (y)", id="confirm", variant="error", compact=True)
