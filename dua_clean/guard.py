@@ -9,13 +9,11 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import cached_property
-from typing import TYPE_CHECKING
 
-from dua_clean import config, display, exclusions, paths
-from dua_clean.evidence import commands, locks, mounts
+from dua_clean import display, exclusions, paths
+from dua_clean.evidence import locks
 from dua_clean.evidence.git.ignore import NotIgnored
 from dua_clean.evidence.git.knowledge import Git, Surroundings
 from dua_clean.evidence.git.layout import GitError
@@ -26,7 +24,6 @@ from dua_clean.model import (
     Candidate,
     Choice,
     Find,
-    InputError,
     Kind,
     Reason,
     Status,
@@ -37,10 +34,8 @@ from dua_clean.model import (
     refuse,
     skip,
 )
+from dua_clean.moment import Moment
 from dua_clean.scope import Scope
-
-if TYPE_CHECKING:
-    from dua_clean.liveness import Liveness
 
 PROTECTED_NAMES = frozenset((".ssh", ".gnupg", ".aws", ".kube", ".docker", ".password-store", "keychains"))
 GROWTH_FACTOR = 1.5
@@ -71,44 +66,6 @@ _ALL_CLEAR = {
 }
 
 
-class Moment:
-    """The state of the machine as a whole. Each part is read when it is first needed."""
-
-    def __init__(self, scope: Scope, helpers: Callable[[], Collection[int]]) -> None:
-        self.began = time.monotonic()
-        self._scope = scope
-        self._helpers = helpers
-
-    @cached_property
-    def liveness(self) -> Liveness:
-        from dua_clean.liveness import Liveness  # psutil loads while the workers are already walking
-
-        return Liveness(self._scope.host, self._helpers())
-
-    @cached_property
-    def mounts(self) -> dict[str, str] | Reason:
-        try:
-            return _by_directory((point, point) for point in mounts.mount_points())
-        except OSError as error:
-            return hold("mounts-unreadable", display.cause(error))
-
-    @cached_property
-    def commands(self) -> dict[str, str] | Reason:
-        try:
-            return _by_directory(commands.linked_commands(self._scope.host.env))
-        except OSError as error:
-            return hold("path-unreadable", display.cause(error))
-
-    @cached_property
-    def protected(self) -> Bounds | Reason:
-        """Read again, so that a protection added while the TUI is open counts."""
-        try:
-            entries = (*self._scope.config.protect, *config.load(self._scope.host).protect)
-        except InputError as error:
-            return hold("config-unreadable", str(error))
-        return exclusions.protected(tuple(dict.fromkeys(entries)), self._scope)
-
-
 class Guard:
     """`helpers` gives the pids of our own worker processes."""
 
@@ -119,7 +76,7 @@ class Guard:
         self._excluded = exclusions.excluded(scope)
         self._own_state = (scope.host.state_dir, os.path.realpath(scope.host.config_file))
         own_code = map(os.path.realpath, (sys.prefix, sys.base_prefix, __file__))
-        self._own_code = _by_directory((path, path) for path in own_code)
+        self._own_code = paths.by_directory((path, path) for path in own_code)
         self._moment = Moment(scope, helpers)
         self._max_age = 0.0
         self.partly_read_processes = 0
@@ -327,19 +284,8 @@ def _as_chosen(candidate: Candidate, choice: Choice) -> Iterator[Reason]:
     usage = candidate.usage
     if choice.identity and usage.identity != choice.identity:
         yield refuse("replaced", "it is not the directory that was shown")
-    if choice.size is not None and usage.size > max(
-        choice.size * GROWTH_FACTOR, choice.size + GROWTH_ALLOWANCE
-    ):
-        yield refuse("grown", f"it grew from {display.size(choice.size)} to {display.size(usage.size)}")
+    shown = choice.size
+    if shown is not None and usage.size > max(shown * GROWTH_FACTOR, shown + GROWTH_ALLOWANCE):
+        yield refuse("grown", f"it grew from {display.size(shown)} to {display.size(usage.size)}")
     if candidate.tier is Tier.REVIEW and not choice.allow_review:
         yield refuse("review", "it needs a person's decision: its own mark, or --allow-review")
-
-
-def _by_directory(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """From (name, path) pairs, a name for every directory at or above one of the paths."""
-    index: dict[str, str] = {}
-    for name, path in pairs:
-        while path and path not in index:
-            index[path] = name
-            path = path.rpartition("/")[0]
-    return index

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import repeat
 
 from dua_clean import paths
 from dua_clean.evidence import processes, tmux
@@ -130,11 +131,7 @@ class Liveness:
             self._note(self._working, process, "runs a script of this project", script)
 
     def _note(self, index: dict[str, str], process: Process, doing: str, held: Iterable[str]) -> None:
-        sentence = f"{_who(process)} {doing}"
-        for path in held:
-            while path.startswith("/") and path not in index:
-                index[path] = sentence
-                path = path.rpartition("/")[0]
+        paths.by_directory(zip(repeat(f"{_who(process)} {doing}"), held), index)
 
     def _resolve(self, words: Iterable[str], process: Process) -> Iterator[str]:
         """Each word as a path: as typed, with its directory resolved, and wholly resolved."""

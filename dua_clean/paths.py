@@ -38,6 +38,16 @@ def nearest(path: str, directories: Iterable[str]) -> str | None:
     return max((directory for directory in directories if within(path, directory)), key=len, default=None)
 
 
+def by_directory(pairs: Iterable[tuple[str, str]], index: dict[str, str] | None = None) -> dict[str, str]:
+    """From (label, path) pairs, the first label for every directory at or above one of the paths."""
+    index = {} if index is None else index
+    for label, path in pairs:
+        while path.startswith("/") and path not in index:
+            index[path] = label
+            path = path.rpartition("/")[0]
+    return index
+
+
 def is_normal(path: str) -> bool:
     """Absolute, with no empty, `.` or `..` component, and spelt so that the system can take it."""
     try:

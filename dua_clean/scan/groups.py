@@ -100,7 +100,7 @@ class Forest:
         return self._nearest(candidate.path)
 
     def _nearest(self, path: str) -> Group:
-        while path:
+        while path and self.groups:
             path = path.rpartition("/")[0]
             if group := self.groups.get(path + "/"):
                 return group

@@ -136,7 +136,7 @@ class Benchmark:
 
     def scaling(self):
         pairs = {
-            "entries": (self.installs(50_000), self.installs(500_000)),
+            "entries": (self.installs(25_000), self.installs(250_000)),
             "candidates": (self.caches(2_000), self.caches(20_000)),
         }
         for what, (small, large) in pairs.items():
