@@ -94,6 +94,8 @@ def apply_command(file: str, candidates: Sequence[Candidate], scope: Scope) -> s
     # Artifacts are judged against the directory that was scanned; the other kinds only need to be in one.
     roots = {c.find.root for c in candidates if c.find.kind is Kind.ARTIFACT}
     roots |= {c.find.root for c in candidates if not paths.within(c.path, scope.host.home)}
+    if any(candidate.find.kind is Kind.TOOLCHAIN for candidate in candidates):
+        roots.update(scope.roots)  # so that their pins are read again
     for root in sorted(roots - {scope.host.home}):
         words += "--root", root
     if scope.names:

@@ -59,6 +59,27 @@ def test_printed_command_applies_the_plan(home):
     assert not (outside / "dist").exists()
 
 
+def test_printed_command_reads_pins_from_the_same_directories(home):
+    unused = write(home / ".rbenv/versions/2.7.8", {"bin/ruby": 1})
+    work = write(home.parent / "work", {"a/.ruby-version": "3.3.0"})
+    planned = run("plan", "-o", "plan.json", "--kinds", "toolchains", work).stdout
+    assert "in 1 directory" in planned
+    write(work, {"b/.ruby-version": "2.7.8"})
+    assert "pinned" in run(*shlex.split(planned.splitlines()[-1])[1:]).stdout and unused.exists()
+
+
+@pytest.mark.parametrize(
+    ("complaint", "outcome"), [("no such command `uninstall'", "removed"), ("busy", "failed")]
+)
+def test_only_a_manager_that_cannot_uninstall_is_passed_over(home, complaint, outcome):
+    unused = write(home / ".rbenv/versions/2.7.8", {"bin/ruby": 1})
+    write(home, {"a/.ruby-version": "3.3.0", "bin/rbenv": '#!/bin/sh\necho "$SAY" >&2; exit 1'})
+    (home / "bin/rbenv").chmod(0o755)
+    env = os.environ | {"PATH": str(home / "bin"), "SAY": complaint}
+    assert apply(plan_of(unused), env=env, expect=None)[str(unused)]["outcome"] == outcome
+    assert unused.exists() == (outcome == "failed")
+
+
 def link(path, target):
     path.parent.mkdir(exist_ok=True)
     path.symlink_to(target)
