@@ -282,7 +282,7 @@ def _still_there(find: Find, usage: Usage) -> list[Reason]:
 
 def _as_chosen(candidate: Candidate, choice: Choice) -> Iterator[Reason]:
     usage = candidate.usage
-    if choice.identity and usage.identity != choice.identity:
+    if choice.shown and choice.shown.identity not in (None, usage.identity):
         yield refuse("replaced", "it is not the directory that was shown")
     shown = choice.size
     if shown is not None and usage.size > max(shown * GROWTH_FACTOR, shown + GROWTH_ALLOWANCE):

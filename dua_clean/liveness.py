@@ -116,9 +116,10 @@ class Liveness:
         self._strangers.append(process)
         self.partly_read += not process.cwd
         arguments = process.arguments[1:]
-        words = {argument.partition("=")[2] if argument[:1] == "-" else argument for argument in arguments}
+        words = set(map(_value_of, arguments))
         named = list(self._resolve(words, process))
-        embedded = {part for argument in process.arguments for part in _PATH_BREAKS.split(argument)}
+        lists = (argument for argument in process.arguments if not self._is_one_path(argument, process))
+        embedded = {part for argument in lists for part in _PATH_BREAKS.split(argument)}
         mentioned = list(self._resolve((part for part in embedded - words if "/" in part), process))
         self._note(self._holding, process, "stands in it", (process.cwd,))
         self._note(self._holding, process, "names it in an argument", named + mentioned)
@@ -150,6 +151,12 @@ class Liveness:
                     yield self._physical(middle)
 
     @staticmethod
+    def _is_one_path(argument: str, process: Process) -> bool:
+        """A path with a space in it, whose first half would name some other directory."""
+        word = _value_of(argument)
+        return " " in word and os.path.lexists(os.path.join(process.cwd or "/", word))
+
+    @staticmethod
     def _is_file(word: str, process: Process) -> bool:
         return os.path.isfile(os.path.join(process.cwd or "/", word))
 
@@ -158,13 +165,19 @@ def _who(process: Process) -> str:
     return f"{process.name or 'a process'} (pid {process.pid})"
 
 
+def _value_of(argument: str) -> str:
+    return argument.partition("=")[2] if argument.startswith("-") else argument
+
+
 def _words(name: str) -> str:
     """Spaced so that `in` matches whole words. tmux itself turns dots and colons into underscores."""
     return " " + " ".join(re.findall(r"[^\W_]+", name.casefold())) + " "
 
 
 def _is_runtime(process: Process) -> bool:
-    names = (process.name, *map(paths.name, (process.executable, *process.arguments[:1])))
+    # Started through `env`, a script such as mvn bears its shell's name, and has its own in second place.
+    words = process.arguments[: 2 if process.name in _SHELLS else 1]
+    names = (process.name, *map(paths.name, (process.executable, *words)))
     return any(map(_RUNTIMES.fullmatch, names))
 
 

@@ -149,6 +149,7 @@ class Rule:
     only: tuple[str, ...] = ()  # the directory's top holds nothing else
     manifests: tuple[str, ...] = ()  # without one it is for review, in Git too
     lockfiles: tuple[str, ...] = ()  # without one it is for review where Git proves nothing
+    recipes: tuple[str, ...] = ()  # manifests that, like a lockfile, matter only there
     doubtful: tuple[str, ...] = ()  # gitignore syntax; a match outside `layout` makes it for review
     layout: tuple[str, ...] = ()  # what the tool itself puts at the directory's top
     precious: tuple[str, ...] = ()  # gitignore syntax; a match inside refuses it
@@ -254,12 +255,12 @@ class Choice(NamedTuple):
 
     path: str
     size: int | None = None
-    identity: Identity | None = None
+    shown: Usage | None = None
     allow_review: bool = False
 
     @classmethod
     def of(cls, shown: Candidate) -> Choice:
-        return cls(shown.path, shown.usage.size, shown.usage.identity, shown.tier is Tier.REVIEW)
+        return cls(shown.path, shown.usage.size, shown.usage, shown.tier is Tier.REVIEW)
 
 
 class Result(NamedTuple):

@@ -107,6 +107,27 @@ def test_naming_the_project_counts_only_for_a_runtime(web):
         assert judged(web)[0] == "ready"
 
 
+def test_build_tool_that_is_a_script_holds_the_project_it_names(home):
+    target = projects.cargo(home / "p")
+    (write(home / "bin", {"cargo": "#!/usr/bin/env sh\necho; read _"}) / "cargo").chmod(0o755)
+    command = [home / "bin/cargo", "build", "--manifest-path", target.parent / "Cargo.toml"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd="/") as process:
+        process.stdout.readline()
+        assert judged(target)[0] == "skip"
+
+
+def test_path_with_a_space_names_only_its_own_project(home, child):
+    short, long = projects.node(home / "my"), projects.node(home / "my app")
+    hold(child, arguments=[f"--root={long.parent}"])
+    assert verdicts(home) == {short: "ready", long: "skip"}
+
+
+def test_running_script_holds_the_caches_of_its_packages(home, child):
+    write(home / "tool", {"a/__init__.py": "", "a/b/__init__.py": "", "a/b/__pycache__/x.pyc": 1})
+    child(cwd=home / "tool")
+    assert verdicts(home) == {home / "tool/a/b/__pycache__": "skip"}
+
+
 def test_deep_cache_belongs_to_its_project(home, child):
     projects.python(home / "p")
     child(cwd=home / "p")

@@ -172,10 +172,16 @@ def test_kill_at_each_step_loses_nothing(home, state, action, capfd):
         assert main(["--once", *quiet]) == 0
         reported = capfd.readouterr().err
         assert all(str(tombstone) in reported for tombstone in home.rglob(".dua-clean-*"))
+        buried = list(home.rglob(".dua-clean-*/content"))
         assert main(["restore"]) == main(["purge", "--all", "--yes"]) == 0
         gone = [path for path in made if not path.exists()]
         assert snapshot(home / "w") == without(whole, *gone)
         assert not gone or action in ("delete", "purge")
+        if action == "delete":
+            capfd.readouterr()
+            main(["history"])
+            told = capfd.readouterr().out
+            assert len(buried) <= sum(str(path) in told for path in made) <= len(gone)
         assert not list(state.glob("quarantine/*"))
         if not was_killed:
             break

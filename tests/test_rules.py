@@ -129,11 +129,28 @@ def test_dependencies_need_a_manifest_and_outside_git_a_lockfile(home):
 
 
 @pytest.mark.parametrize(
-    "own_work", ["train.py", "src/lib/setup.py", "app/main.py", "notes/2026/thesis.ipynb"]
+    "own_work",
+    ["train.py", "Main.java", "notes.txt", ".env", "src/lib/setup", "app/main.rb", "2026/thesis.docx"],
 )
 def test_virtualenv_with_source_in_it_is_for_review(home, own_work):
     environment = write(projects.python(home / "p"), {own_work: ""})
     assert judged(environment)[0] == "review"
+
+
+def test_what_tools_and_finder_leave_behind_is_no_ones_work(home):
+    strays = ("pip-selfcheck.json", "src/", ".lock", ".installed", "LICENSE.txt", ".DS_Store", "a-1.0.data/")
+    environment = write(projects.python(home / "p", in_git=False), dict.fromkeys(strays, ""))
+    cache = write(home / "p/src/app/__pycache__", {".DS_Store": 1})
+    assert judged(environment)[0] == judged(cache)[0] == "ready"
+
+
+@pytest.mark.parametrize("name", [rule.name for rule in RULES if rule.recipes])
+def test_lockfile_alone_is_not_enough_outside_git(home, name):
+    directory = example(home / "p", name)
+    (home / "p" / EXAMPLES[name][1][0]).unlink()
+    assert judged(directory)[0] == "review"
+    repository(home / "p", {".gitignore": directory.name})
+    assert judged(directory)[0] == "ready"
 
 
 def test_nothing_inside_a_recognised_directory_is_offered(home):
@@ -160,6 +177,7 @@ def test_projects_of_several_kinds_below_a_script_are_all_found(home):
         "Library/Application Support/e",
         "snap/e/1",
         "apps/Tool.app/Contents/Resources/e",
+        "apps/Flat.app/Resources/e",
         "apps/tool/resources/app",
         "prefix/lib/node_modules/npm",
         "prefix/lib/python3.12/site-packages/e",

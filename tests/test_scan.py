@@ -167,6 +167,18 @@ def test_file_linked_from_a_store_is_freed_by_neither(home):
     assert listing("-l", home)[first]["sizeBytes"] == du(first, options=["-l"])
 
 
+def test_sweep_counts_a_shared_file_once(home):
+    first, second = projects.node(home / "a"), projects.node(home / "b")
+    os.link(write(first, {"f": 409_600}) / "f", second / "f")
+    total = du(first, second)
+    # One at a time, so that the first has gone when the second is checked.
+    serial = patched("from dua_clean.disposal import disposer; disposer._MOST_PENDING = 0")
+    assert (
+        f"Removed 2 directories ({total} B)"
+        in run("--apply", "-y", "-f", "bytes", home, command=serial).stdout
+    )
+
+
 def test_refused_candidate_changes_no_hard_link_total(home):
     kept, refused = projects.node(home / "a"), projects.node(home / "b")
     os.link(write(kept, {"f": 409_600}) / "f", refused / "f")

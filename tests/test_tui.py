@@ -133,6 +133,13 @@ async def test_marks_and_cursor_follow_paths_through_sorting_and_filtering(w):
     assert snapshot(w) == without(before, w / "proj.v2/node_modules")
 
 
+async def test_cursor_that_has_not_moved_follows_its_path_through_a_sort(w):
+    async with tui() as app:
+        first = app.cursor
+        await app.press("s")
+        assert app.cursor == first != app.rows[0]
+
+
 async def test_all_takes_what_is_shown_and_never_review(w):
     doubtful = write(w / "loose/node_modules", {"x": 1})
     async with tui() as app:

@@ -6,7 +6,7 @@ import time
 from argparse import Namespace
 from typing import Any
 
-from dua_clean import display, plan
+from dua_clean import display, paths, plan
 from dua_clean.cli import scanning, settings
 from dua_clean.cli.console import Console
 from dua_clean.disposal import journal, quarantine, tombstones, undo
@@ -88,7 +88,13 @@ def history(arguments: Namespace, host: Host, console: Console) -> int:
     def batch_named(name: str, moment: str) -> dict[str, Any]:
         return batches.setdefault(name, {"batch": name, "time": moment, "entries": [], "restorable": []})
 
+    begun: dict[str, dict[str, Any]] = {}
     for record in journal.parse(journal.lines(host)):
+        if record["event"] == "tombstone":
+            begun[str(record.get("tombstone"))] = record
+        elif record.get("hadContent") and record["path"] in begun:
+            first = begun.pop(record["path"])  # an interrupted removal, which a later run ended
+            record = first | {"event": "purged" if paths.within(first["path"], host.state_dir) else "removed"}
         if record["event"] in _EVENTS:
             size = record.get("sizeBytes")
             size = size if type(size) is int and 0 <= size < 1 << 64 else 0

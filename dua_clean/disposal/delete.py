@@ -24,10 +24,10 @@ class Deleter:
         self._journal = journal
         self.pending = 0
 
-    def bury(self, path: str, identity: Identity, done: Done) -> bool:
+    def bury(self, path: str, identity: Identity, size: int, done: Done) -> bool:
         """Begin a deletion. False, with nothing changed, if there is no room for a recorded tombstone."""
         tombstone = tombstones.beside(path)
-        if not self._journal.write("tombstone", path=path, tombstone=tombstone):
+        if not self._journal.write("tombstone", path=path, tombstone=tombstone, sizeBytes=size):
             return False
         try:
             buried = tombstones.bury(path, identity, tombstone)
@@ -42,9 +42,9 @@ class Deleter:
         self._remove(path, identity, None, done)
         self.wait()  # the space that it frees lets the next one have a tombstone
 
-    def finish(self, tombstone: str, done: Done) -> None:
-        if identity := tombstones.content_of(tombstone):
-            self._remove(f"{tombstone}/{tombstones.CONTENT}", identity, tombstone, done)
+    def finish(self, tombstone: str, content: Identity | None, done: Done) -> None:
+        if content:
+            self._remove(f"{tombstone}/{tombstones.CONTENT}", content, tombstone, done)
         else:
             tombstones.clear_away(tombstone)
             done(None, tombstone)

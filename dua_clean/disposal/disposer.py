@@ -9,6 +9,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -46,6 +47,13 @@ def fit_for_mode(candidate: Candidate, named: Mode | None, host: Host) -> Candid
         return candidate.with_reasons(hold("unreadable", display.cause(error)))
     sentence = f"the {mode} is on another filesystem, and nothing is ever copied; use --mode delete"
     return candidate.with_reasons(refuse("other-filesystem", sentence))
+
+
+def _with_links_as_shown(candidate: Candidate, choice: Choice) -> Candidate:
+    """Each removal takes links from those still to go, and a total would then count the files again."""
+    if candidate.ready and choice.shown and choice.shown.shared:
+        return replace(candidate, usage=choice.shown)
+    return candidate
 
 
 class Disposer:
@@ -87,8 +95,9 @@ class Disposer:
 
     def dispose(self, choices: Iterable[Choice], mode: Mode | None) -> Iterator[Result]:
         """One result for each choice. Each passes the whole guard again, immediately before it goes."""
-        for checked in self._survey.last_checks(sorted(choices, key=lambda choice: choice.path)):
-            candidate = fit_for_mode(checked, mode, self._host)
+        ordered = sorted(choices, key=lambda choice: choice.path)
+        for choice, checked in zip(ordered, self._survey.last_checks(ordered), strict=True):
+            candidate = fit_for_mode(_with_links_as_shown(checked, choice), mode, self._host)
             if candidate.ready:
                 self._dispose(candidate, mode_for(candidate, mode))
             else:
@@ -119,7 +128,7 @@ class Disposer:
             self._results.append(Result.stopped(candidate.with_reasons(guard.lock_reason(error))))
 
     def _act(self, candidate: Candidate, mode: Mode) -> None:
-        path, identity = candidate.path, candidate.usage.identity
+        path, identity, size = candidate.path, candidate.usage.identity, candidate.usage.size
         assert identity is not None  # what is ready was opened
         try:
             if mode is Mode.QUARANTINE:
@@ -131,7 +140,7 @@ class Disposer:
                 self._record(Result(candidate, Outcome.TRASHED))
             elif result := self._uninstall(candidate):
                 self._record(result)
-            elif not self.deleter.bury(path, identity, done := partial(self._deleted, candidate)):
+            elif not self.deleter.bury(path, identity, size, done := partial(self._deleted, candidate)):
                 self.deleter.remove_in_place(path, identity, done)
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not os.path.lexists(path):
@@ -177,12 +186,12 @@ class Disposer:
         return True
 
     def _finish_tombstones(self) -> None:
-        def done(failure: str | None, tombstone: str | None) -> None:
+        def done(had_content: bool, failure: str | None, tombstone: str | None) -> None:
             if failure:
                 self.unfinished.append(f"{tombstone} could not be finished: {failure}")
             else:
                 self.finished.append(f"finished the interrupted removal in {tombstone}")
-                self.journal.write("finished", path=tombstone, tombstone=tombstone)
+                self.journal.write("finished", path=tombstone, tombstone=tombstone, hadContent=had_content)
 
         try:
             standing = tombstones.unfinished(self._host)
@@ -192,7 +201,8 @@ class Disposer:
         for tombstone in standing:
             self.measure_from_now(paths.parent(tombstone))
             try:
-                self.deleter.finish(tombstone, done)
+                content = tombstones.content_of(tombstone)
+                self.deleter.finish(tombstone, content, partial(done, content is not None))
             except OSError as error:
-                done(display.cause(error), tombstone)
+                done(False, display.cause(error), tombstone)
         self.deleter.wait()

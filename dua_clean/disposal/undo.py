@@ -53,7 +53,7 @@ def purge(batch: Batch, disposer: Disposer, host: Host) -> str | None:
     try:
         with moves.opened(batch.path) as descriptor:
             identity = identify(descriptor)
-        if not disposer.deleter.bury(batch.path, identity, done):
+        if not disposer.deleter.bury(batch.path, identity, batch.size, done):
             quarantine.forget_records(batch)
             disposer.deleter.remove_in_place(batch.path, identity, done)
     except FileNotFoundError:

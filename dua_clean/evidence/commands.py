@@ -15,10 +15,10 @@ def linked_commands(env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     for directory in dict.fromkeys(map(physical, search_path(env))):
         try:
             with os.scandir(directory) as listing:
-                links = [entry.path for entry in listing if entry.is_symlink()]
+                entries = list(listing)
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             continue  # it offers this user no command
-        for link in links:
+        for link in (entry.path for entry in entries if entry.is_symlink()):
             hop = link
             for _ in range(_MOST_HOPS):
                 try:
@@ -28,4 +28,5 @@ def linked_commands(env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
                 above, _, name = os.path.join(hop.rpartition("/")[0] or "/", target).rpartition("/")
                 hop = f"{physical(above or '/')}/{name}"
                 yield link, hop
-        yield directory, directory
+        if entries:
+            yield directory, directory

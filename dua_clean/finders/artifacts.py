@@ -112,7 +112,7 @@ class Artifacts:
             return None
         project = match.home_of_markers
         if rule.nested:
-            project = place.project or project
+            project = place.project or self._above_packages(project)
         reasons = [hold("unreadable", _CLOSED) if match.what == _CLOSED else proof("rule", match.what)]
         reasons += _doubts(rule, project, path)
         if place.installed:
@@ -131,6 +131,14 @@ class Artifacts:
             precious=rule.precious,
             locks=rule.locks,
         )
+
+    def _above_packages(self, directory: str) -> str:
+        """Where Python would import `directory` from: the best guess at a project with no manifest."""
+        while os.path.isfile(directory + "/__init__.py"):
+            if paths.within(self._home, paths.parent(directory)):
+                break
+            directory = paths.parent(directory)
+        return directory
 
     def recognise(self, path: str, root: str) -> Find | Reason:
         """The find that discovery would make of `path` now, or why it would make none."""
@@ -245,7 +253,8 @@ def _own_work(rule: Rule, path: str) -> str | None:
     todo = sorted(name for name in _names_in(path) if name not in rule.layout)
     for relative in todo:
         is_directory = os.path.isdir(full := f"{path}/{relative}") and not os.path.islink(full)
-        if len(todo) > _MOST_STRAYS or doubtful.match(os.fsencode(relative), is_directory):
+        pattern = doubtful.match(os.fsencode(relative), is_directory)
+        if len(todo) > _MOST_STRAYS or (pattern and not pattern.negated):
             return relative
         if is_directory:
             todo += sorted(f"{relative}/{name}" for name in _names_in(full))
@@ -257,6 +266,8 @@ def _without_git(rule: Rule, project: str) -> Reason | None:
         return review("no-evidence", "it has no marker, and no Git rule vouches for it")
     if rule is TAGGED:
         return refuse("no-evidence", "a CACHEDIR.TAG counts only where a Git rule vouches for it")
+    if rule.recipes and not _first_present(project, rule.recipes):
+        return review("no-manifest", f"there is no {_some(rule.recipes)}, and no Git rule vouches for it")
     if not rule.lockfiles:
         return None
     if lockfile := _first_present(project, rule.lockfiles):

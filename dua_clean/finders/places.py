@@ -89,5 +89,5 @@ class Places:
         if name == "node_modules":
             return above.endswith("/lib") and not os.path.isfile(above + "/package.json")
         if name.endswith(".app"):
-            return os.path.isfile(path + "/Info.plist")
+            return any(os.path.lexists(f"{path}/{part}") for part in ("Info.plist", "Resources", "MacOS"))
         return name.startswith("py") and bool(_PYTHON_LIBRARY.fullmatch(path))

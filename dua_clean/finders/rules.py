@@ -16,11 +16,11 @@ _PYTHON_LOCKS = ("uv.lock", "poetry.lock", "Pipfile.lock", "pdm.lock", "pylock*.
 _NODE_LOCKS = ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock*", "npm-shrinkwrap.json")
 _GRADLE = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _DOTNET = ("*.csproj", "*.fsproj", "*.vbproj")
+# Any file with an extension, but for those that installers, packages and Makefiles leave at the top.
 _OWN_WORK = (
-    *("/src/", "Pipfile", "requirements*.txt", "Makefile", "Dockerfile", ".env", "*.toml", "setup.cfg"),
-    *("*.py", "*.pyx", "*.ipynb", "*.[Rrch]", "*.jl", "*.sh", "*.cpp", "*.rs", "*.go", "*.[jt]s", "*.sql"),
-    *("*.html", "*.yml", "*.yaml", "*.json", "*.md", "*.tex", "*.pdf", "*.csv", "*.xlsx", "*.parquet"),
-    *("*.db", "*.sqlite*"),
+    *("[!.]*.*", "Pipfile", "Makefile", "Dockerfile", ".env", ".env.*", "!*/", "/src/*"),
+    *("!pyvenv.cfg", "!CACHEDIR.TAG", "!pip-selfcheck.json", "!LICEN[CS]E*"),
+    *("!*.stamp", "!*.pyc", "!*.so", "!*.dylib", "!*.bin", "!*.dat"),
 )
 _VIRTUALENV_LAYOUT = ("bin", "lib", "lib64", "include", "share", "etc", "man", "local", "Lib", "Scripts")
 
@@ -40,7 +40,7 @@ RULES = (
           ".docusaurus", ".nyc_output", ".nx/cache", ".expo", "storybook-static"),
          "npm run build", beside=("package.json",)),
     Rule("pycache", "Python", ("__pycache__",), "Python writes it again on import", nested=True,
-         precious=("*", "!*/", "!*.pyc.[0-9]*", "!*.nb[ci]", "!*.pyo", "!*.pyc")),
+         precious=("*", "!*/", "!.DS_Store", "!*.pyc.[0-9]*", "!*.nb[ci]", "!*.pyo", "!*.pyc")),
     Rule("python-cache", "Python", (".pytest_cache", ".mypy_cache", ".ruff_cache", ".pytype"),
          "the tool writes it again on its next run", nested=True),
     Rule("tox", "Python", (".tox", ".nox"), "tox, or nox", nested=True),
@@ -69,7 +69,8 @@ RULES = (
     Rule("swift", "Swift", (".build",), "swift build", beside=("Package.swift",), locks=(".lock",)),
     Rule("derived-data", "Swift", ("DerivedData",), "xcodebuild",
          beside=("Package.swift", "Podfile.lock", "*.xcodeproj/", "*.xcworkspace/")),
-    Rule("cocoapods", "Swift", ("Pods",), "pod install", beside=("Podfile.lock",)),
+    Rule("cocoapods", "Swift", ("Pods",), "pod install",
+         beside=("Podfile.lock",), recipes=("Podfile",)),
     Rule("dart", "Dart", (".dart_tool", "build"), "dart pub get, or flutter build",
          beside=("pubspec.yaml",)),
     Rule("mix", "Elixir", ("_build", ".elixir_ls"), "mix compile", beside=("mix.exs",)),
@@ -84,8 +85,9 @@ RULES = (
     Rule("nim", "Nim", ("nimcache",), "nimble build", beside=("*.nimble",)),
     Rule("clojure", "Clojure", (".cpcache",), "clj -P", beside=("deps.edn",)),
     Rule("composer", "PHP", ("vendor",), "composer install",
-         inside=("composer/installed.json",), lockfiles=("composer.lock",)),
-    Rule("bundler", "Ruby", ("vendor/bundle",), "bundle install", beside=("Gemfile.lock",)),
+         inside=("composer/installed.json",), lockfiles=("composer.lock",), recipes=("composer.json",)),
+    Rule("bundler", "Ruby", ("vendor/bundle",), "bundle install",
+         beside=("Gemfile.lock",), recipes=("Gemfile",)),
     Rule("unity", "Unity", ("Library",), "open the project in Unity",
          beside=("ProjectSettings/ProjectVersion.txt",), locks=("../Temp/UnityLockfile",)),
     Rule("unreal", "Unreal", ("Intermediate", "DerivedDataCache"), "open the project in Unreal",
@@ -93,7 +95,8 @@ RULES = (
     Rule("godot", "Godot", (".godot/imported", ".import"), "godot --import",
          beside=("project.godot",), precious=("export_credentials.cfg",)),
     Rule("terraform", "Terraform", (".terraform/providers", ".terraform/modules"),
-         "terraform init", lockfiles=(".terraform.lock.hcl",), precious=_TERRAFORM_STATE),
+         "terraform init", lockfiles=(".terraform.lock.hcl",), recipes=("*.tf", "*.tf.json", "*.tofu"),
+         precious=_TERRAFORM_STATE),
     Rule("terragrunt", "Terraform", (".terragrunt-cache",), "terragrunt init", nested=True,
          precious=_TERRAFORM_STATE),
     Rule("platformio", "PlatformIO", (".pio/build",), "pio run", beside=("platformio.ini",)),

@@ -189,6 +189,7 @@ class View(Screen[None]):
             self.say("Nothing here is ready in bulk.", *self._about())
 
     def action_sort(self, order: str) -> None:
+        self._follow_cursor()
         self.catalogue.sort_by(Order(order))
         self.show_rows()
 
