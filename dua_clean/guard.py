@@ -43,6 +43,7 @@ GROWTH_ALLOWANCE = 1 << 20
 
 _SIGHTINGS = {
     "repository": (refuse, "repository", "it contains a Git repository, {path}"),
+    "dead-link": (refuse, "repository", "it contains {path}, a link to a Git repository"),
     "mount": (refuse, "mount", "{path} is a mount point"),
     "precious": (refuse, "precious", "it contains {path}, which cannot be rebuilt"),
     "protected": (refuse, "protected", "it contains {path}, which the config protects with {detail}"),
@@ -214,6 +215,8 @@ def _content(find: Find, tree: Tree | None) -> Iterator[Reason]:
         yield hold("not-sized", "its content was not looked at")
         return
     for sighting in tree.sightings:
+        if sighting.code == "dead-link" and find.kind is Kind.ORPHAN:
+            continue  # Bazel links to everything at the top of the checkout, which has gone
         verdict, code, sentence = _SIGHTINGS[sighting.code]
         shown = paths.relative(sighting.path, paths.parent(find.path))
         yield verdict(code, sentence.format(path=shown, detail=sighting.detail))

@@ -75,6 +75,14 @@ def test_locked_bazel_output_base_stays(home, child):
     assert listing(*ORPHANS)[state]["status"] == "skip"
 
 
+def test_bazels_link_to_the_deleted_checkouts_git_directory_is_no_repository(home):
+    dead, live = (stores.bazel(home / ".cache/bazel/_bazel_dev", home / name) for name in ("a", "b"))
+    (dead / "execroot/_main/.git").symlink_to(home / "a/.git")
+    (live / "execroot/_main/.git").symlink_to(write(home / "other/.git", {}))
+    found = listing(*ORPHANS)
+    assert (found[dead]["status"], found[live]["status"]) == ("ready", "refused")
+
+
 def test_plan_does_not_remove_state_whose_checkout_came_back(home):
     state = stores.pipenv(home / ".local/share/virtualenvs", home / "app")
     run("plan", *ORPHANS, "-o", home / "plan.json")

@@ -10,17 +10,21 @@ from __future__ import annotations
 import os
 import stat
 from array import array
-from itertools import chain, product
+from functools import cache
+from itertools import chain, compress, product
 from typing import NamedTuple
 
 from dua_clean import patterns
+from dua_clean.evidence import hardlinks
 from dua_clean.evidence.directories import NO_FOLLOW, change_to, identify
+from dua_clean.evidence.statuses import Statuses
 from dua_clean.model import Identity, Usage
 
 ENTRIES_PER_TASK = 4000
 _ENTRIES_AT_FIRST = 200  # enough for a small cache; a large tree soon makes way for the next
 _DOT_GIT = frozenset(b"." + bytes(letters) for letters in product(b"gG", b"iI", b"tT"))
 _TELLTALES = _DOT_GIT | {b"HEAD"}
+_table = cache(Statuses)  # one for each process
 
 
 class Watch(NamedTuple):
@@ -33,7 +37,7 @@ class Watch(NamedTuple):
 
 
 class Sighting(NamedTuple):
-    """`repository`, `mount`, `unreadable`, `unremovable`, or the code of a watch."""
+    """`repository`, `dead-link` (of a `.git`), `mount`, `unreadable`, `unremovable`, or a watch's code."""
 
     code: str
     path: str
@@ -57,82 +61,112 @@ class Walk(NamedTuple):
 Sums = tuple[int, int, float, bytes, tuple[Sighting, ...], tuple[int, ...]]
 
 
-def start(top: str) -> list[tuple[bytes, int]]:
-    return [(os.fsencode(top), -1)]
+def start(top: str) -> list[bytes]:
+    return [os.fsencode(top)]
 
 
-def measure(walk: Walk, todo: list[tuple[bytes, int]]) -> tuple[Sums, list[tuple[bytes, int]]]:
-    """Sum the content of (directory, device) pairs. The device is -1 for the top, which counts itself."""
-    seen: dict[str, Sighting] = {}
-    identity: tuple[int, ...] = ()
-    total = entries = 0
-    newest = 0.0
-    apparent = walk.apparent_size
-    path, device = todo[-1]
-    uid = os.geteuid()
-    budget = _ENTRIES_AT_FIRST if device < 0 else ENTRIES_PER_TASK
-    if device < 0:
-        try:
-            status, identity = _open_top(path)
-        except OSError as error:
-            return (0, 0, 0.0, b"", (_sighting("unreadable", path, error),), ()), []
-        device = status.st_dev
-        todo = [(path, device)]
-        total, entries, newest = status.st_size if apparent else status.st_blocks, 1, status.st_mtime
-        if status.st_uid != uid and not _can_empty(path, status, uid):
-            seen["unremovable"] = _sighting("unremovable", path)
-
-    links: list[int] = []
-    lstat, listdir = os.lstat, os.listdir
-    while todo and entries < budget:
-        path = todo.pop()[0]
-        try:
-            change_to(path)
-            names = listdir(b".")
-            if not _TELLTALES.isdisjoint(names) and (repository := _repository(path, names)):
-                seen.setdefault("repository", _sighting("repository", repository))
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            seen.setdefault("unreadable", _sighting("unreadable", path, error))
-            continue
-        entries += len(names)
-        prefix = path + b"/"
-        first_below = len(todo)
-        for name in names:
-            try:
-                status = lstat(name)
-            except OSError as error:
-                entries -= 1
-                if not isinstance(error, FileNotFoundError):
-                    seen.setdefault("unreadable", _sighting("unreadable", prefix + name, error))
-                continue
-            amount = status.st_size if apparent else status.st_blocks
-            total += amount
-            if status.st_mtime > newest:
-                newest = status.st_mtime
-            if status.st_mode & 0o170000 == 0o040000:
-                if status.st_dev != device:
-                    seen.setdefault("mount", _sighting("mount", prefix + name))
-                    continue
-                if status.st_uid != uid and not _can_empty(name, status, uid):
-                    seen.setdefault("unremovable", _sighting("unremovable", prefix + name))
-                todo.append((prefix + name, device))
-            elif status.st_nlink > 1:
-                links += status.st_ino, status.st_nlink, amount if apparent else amount * 512
-        for watch in walk.watches:
-            if watch.code not in seen and (found := _watched(watch, prefix, names, todo[first_below:])):
-                seen[watch.code] = found
+def measure(walk: Walk, todo: list[bytes]) -> tuple[Sums, list[bytes]]:
+    """Sum the content of the directories in `todo`. The task that has the top counts that too."""
+    top = os.fsencode(walk.top)
+    is_first = todo[0] == top
+    try:
+        status, identity = _open_top(top)
+    except OSError as error:
+        return (0, 0, 0.0, b"", (_sighting("unreadable", top, error),), ()), []
+    tally = _Tally(walk, status.st_dev, todo)
+    if is_first:
+        tally.count_top(top, status)
+    tally.run(_ENTRIES_AT_FIRST if is_first else ENTRIES_PER_TASK)
     os.chdir("/")
-    size = total if apparent else total * 512
-    return (size, entries, newest, array("Q", links).tobytes(), tuple(seen.values()), identity), todo
+    sums = tally.size, tally.entries, tally.newest, tally.links.tobytes(), tuple(tally.seen.values())
+    return (*sums, identity if is_first else ()), todo
+
+
+class _Tally:
+    """Lists directories until the table of statuses is full, and then sums its columns."""
+
+    def __init__(self, walk: Walk, device: int, todo: list[bytes]) -> None:
+        self._walk, self._device, self._todo = walk, device, todo
+        self._uid = os.geteuid()
+        self._table = _table()
+        self._table.clear()
+        self.size = self.entries = 0
+        self.newest = 0.0
+        self.links = array("Q")
+        self.seen: dict[str, Sighting] = {}
+
+    def count_top(self, path: bytes, status: os.stat_result) -> None:
+        self.size = status.st_size if self._walk.apparent_size else status.st_blocks * 512
+        self.entries, self.newest = 1, status[stat.ST_MTIME]
+        if status.st_uid != self._uid and not _can_empty(path, self._uid):
+            self._see("unremovable", path)
+
+    def run(self, budget: int) -> None:
+        todo, table = self._todo, self._table
+        while todo and self.entries + len(table.names) < budget:
+            path = todo.pop()
+            try:
+                change_to(path)
+                names = os.listdir(b".")
+                if not _TELLTALES.isdisjoint(names) and (repository := _repository(path, names)):
+                    self._see(*repository)
+                while table.fill(path, names):
+                    self._sum()
+                    change_to(path)
+            except OSError as error:
+                self._missed(path, error)
+            if not todo:
+                self._sum()
+        self._sum()
+
+    def _sum(self) -> None:
+        table = self._table
+        while table.failures:
+            self._missed(*table.failures.pop())
+        if not (count := len(table.names)):
+            return
+        amounts, unit = (table.sizes[:count], 1) if self._walk.apparent_size else (table.blocks[:count], 512)
+        self.entries += count
+        self.size += sum(amounts.tolist()) * unit
+        self.newest = max(self.newest, *table.modified[:count].tolist())
+        is_directory, is_file = table.kinds()
+        below = map(b"/".join, compress(zip(table.directories, table.names, strict=True), is_directory))
+        if _all_are(table.devices[:count], self._device) and _all_are(table.owners[:count], self._uid):
+            self._todo += below
+        else:
+            for path, row in zip(below, compress(range(count), is_directory), strict=True):
+                self._admit(path, table.devices[row], table.owners[row])
+        if max(compress(table.links[:count].tolist(), is_file), default=1) > 1:
+            rows = zip(table.inodes, table.links, amounts, strict=False)
+            for inode, links, amount in compress(rows, is_file):
+                if links > 1:
+                    self.links.extend((inode, links, amount * unit))
+        for watch in self._walk.watches:
+            if watch.code not in self.seen and (found := _watched(watch, table, is_directory)):
+                self.seen[watch.code] = found
+        table.clear()
+
+    def _admit(self, path: bytes, device: int, owner: int) -> None:
+        if device != self._device:
+            self._see("mount", path)
+            return
+        if owner != self._uid and not _can_empty(path, self._uid):
+            self._see("unremovable", path)
+        self._todo.append(path)
+
+    def _missed(self, path: bytes, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            self._see("unreadable", path, error)
+
+    def _see(self, code: str, path: bytes, error: OSError | None = None) -> None:
+        self.seen.setdefault(code, _sighting(code, path, error))
 
 
 def combine(walk: Walk, parts: list[Sums]) -> Tree:
     """The tree that these sums describe, with each hard-linked file counted once."""
     sizes, entries, newest, links, sightings, identities = zip(*parts, strict=True)
     size = sum(sizes)
-    repeated, outside, shared = _settle_links(b"".join(links))
+    repeated, outside, shared = hardlinks.settle(b"".join(links))
     usage = Usage(
         size=size if walk.count_hard_links else size - repeated,
         reclaim=size - repeated - outside,
@@ -164,6 +198,10 @@ def changed_since(moment: float, todo: list[bytes]) -> tuple[bool, list[bytes]]:
     return False, todo
 
 
+def _all_are(column: memoryview, value: int) -> bool:
+    return column[0] == value and (packed := column.tobytes()) == packed[: column.itemsize] * len(column)
+
+
 def _open_top(path: bytes) -> tuple[os.stat_result, tuple[int, ...]]:
     descriptor = os.open(path, NO_FOLLOW)
     try:
@@ -176,56 +214,35 @@ def _sighting(code: str, path: bytes, error: OSError | None = None) -> Sighting:
     return Sighting(code, os.fsdecode(path), error.strerror or "" if error else "")
 
 
-def _repository(path: bytes, names: list[bytes]) -> bytes | None:
+def _repository(path: bytes, names: list[bytes]) -> tuple[str, bytes] | None:
     for name in sorted(_DOT_GIT.intersection(names)):
         try:
             status = os.lstat(name)
         except FileNotFoundError:
             continue
         if status.st_size or not stat.S_ISREG(status.st_mode):  # an empty file is only a fence
-            return path + b"/" + name
-    return path if {b"HEAD", b"objects", b"refs"}.issubset(names) else None
+            return "repository" if os.path.exists(name) else "dead-link", path + b"/" + name
+    return ("repository", path) if {b"HEAD", b"objects", b"refs"}.issubset(names) else None
 
 
-def _can_empty(path: bytes, status: os.stat_result, uid: int) -> bool:
+def _can_empty(path: bytes, uid: int) -> bool:
     """Of a directory that is someone else's, whose mode we therefore cannot change."""
-    writable = os.access(path, os.W_OK | os.X_OK)
-    if writable and (uid == 0 or not status.st_mode & stat.S_ISVTX):
-        return True
     try:
-        with os.scandir(path) as listing:
+        change_to(path)
+        writable = os.access(".", os.W_OK | os.X_OK)
+        if writable and (uid == 0 or not os.lstat(".").st_mode & stat.S_ISVTX):
+            return True
+        with os.scandir(".") as listing:
             return all(writable and entry.stat(follow_symlinks=False).st_uid == uid for entry in listing)
     except OSError:
         return False
 
 
-def _watched(
-    watch: Watch, prefix: bytes, names: list[bytes], below: list[tuple[bytes, int]]
-) -> Sighting | None:
+def _watched(watch: Watch, table: Statuses, is_directory: bytes) -> Sighting | None:
     match = patterns.from_lines(watch.lines, watch.fold).match
-    relative = prefix[len(os.fsencode(watch.base)) :].lstrip(b"/")
-    directories = {path[len(prefix) :] for path, _ in below} if below else ()
-    for name in names:
-        if (pattern := match(relative + name, name in directories)) and not pattern.negated:
-            return Sighting(watch.code, os.fsdecode(prefix + name), os.fsdecode(pattern.line))
+    base = len(os.fsencode(watch.base.rstrip("/"))) + 1
+    for directory, name, kind in zip(table.directories, table.names, is_directory, strict=True):
+        path = directory + b"/" + name
+        if (pattern := match(path[base:], kind == 1)) and not pattern.negated:
+            return Sighting(watch.code, os.fsdecode(path), os.fsdecode(pattern.line))
     return None
-
-
-def _settle_links(packed: bytes) -> tuple[int, int, bytes]:
-    """Bytes counted more than once, bytes that a link outside keeps alive, and the rows of those files."""
-    if not packed:
-        return 0, 0, b""
-    rows = memoryview(packed).cast("Q")
-    inside: dict[int, int] = {}
-    for inode in rows[0::3]:
-        inside[inode] = inside.get(inode, 0) + 1
-    repeated = outside = 0
-    shared = array("Q")
-    for inode, links, size in zip(rows[0::3], rows[1::3], rows[2::3], strict=True):
-        found = inside.pop(inode, 0)
-        if not found:
-            repeated += size
-        elif found < links:
-            outside += size
-            shared.extend((inode, found, links, size))
-    return repeated, outside, shared.tobytes()
