@@ -107,6 +107,13 @@ def test_xdg_cache_home_moves_caches_but_makes_no_project_one(home, monkeypatch)
     assert listed() == {pip: SAFE, go: SAFE}
 
 
+def test_xdg_place_and_a_directory_named_as_a_cache_need_no_sign(home, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "x"))
+    monkeypatch.setenv("GOCACHE", str(go := write(home / "gocache", {"00/blob": 1})))
+    pip = write(home / "x/pip", {"blob": 1})
+    assert listed() == {go: SAFE, pip: SAFE}
+
+
 def test_cache_inside_a_repository_is_for_review(home, monkeypatch):
     write(home, {".git/": "", "app/.git/": ""})
     monkeypatch.setenv("PIP_CACHE_DIR", str(stores.cache(home / "pip", "pip")))

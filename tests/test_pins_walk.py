@@ -66,10 +66,16 @@ def test_pin_counts_anywhere_in_home_whatever_the_depth_and_dirs(home, python, p
         ".oh-my-zsh/custom/a",
         ".cargo/registry/src/a",
         ".cache/pre-commit/repo1",
+        ".config/chromium/Default/Extensions/a",
+        "code/other/.build/checkouts/a",
+        "code/other/deps/a",
+        "dotfiles/.vim/bundle/a",
+        "miniconda/pkgs/a",
     ],
 )
 def test_vendored_and_plugin_directories_do_not_pin(home, python, place):
     virtualenv(home / "code/other/.venv", Path("/usr"))
+    write(home, {"code/other/mix.exs": "", "miniconda/conda-meta/": ""})
     write(home / place, {".python-version": "3.9.1", "mise.toml": "[broken"})
     assert verdicts(python) == ["ready"]
 
@@ -79,6 +85,8 @@ def test_vendored_and_plugin_directories_do_not_pin(home, python, place):
     [
         {"clients/vendor/app/.git/": "", "clients/vendor/app/.python-version": "3.9.1"},
         {".cache/w/.git": "gitdir: /x/.git/worktrees/w", ".cache/w/.python-version": "3.9.1"},
+        {"mono/apps/vendor/.python-version": "3.9.1"},
+        {"code/Pods/.git/": "", "code/Pods/api/.python-version": "3.9.1"},
         {"app/pyvenv.cfg": "home = /usr/bin", "app/service/.python-version": "3.9.1"},
     ],
 )
@@ -93,6 +101,9 @@ def test_project_in_an_unlucky_place_still_pins(home, python, files):
         "code/app/.venv",
         "code/app/.tox/py39",
         "code/other/vendor/venv",
+        "code/other/third_party/tool/.venv",
+        "code/vendor/app/.venv",
+        ".pyenv/plugins/mine/venv",
         ".local/share/pipx/venvs/black",
         ".local/share/uv/tools/ruff",
         ".local/share/virtualenvs/app-Ab12Cd34",
@@ -152,13 +163,40 @@ def test_variable_that_names_the_projects_directory_hides_no_pin(home, python, m
     assert verdicts(python) == ["skip"]
 
 
-def test_linked_directory_is_read_only_as_a_dir(home, python):
+@pytest.mark.parametrize(("place", "wanted"), [("work", "skip"), ("code/work", "skip"), ("a/b/c", "ready")])
+def test_link_out_of_home_is_followed_near_the_top(home, python, place, wanted):
     outside = write(home.parent / "disk", {".python-version": "3.9.1", "sub/": ""})
-    link(home / "work", outside)
+    link(home / place, outside)
     link(home / "loop", ".")
-    assert verdicts(python) == ["ready"]
-    assert verdicts(python, roots=[outside]) == ["skip"]
+    link(home / "z:", "/")
+    assert verdicts(python) == [wanted]
     assert verdicts(python, roots=[outside / "sub"]) == ["skip"]
+
+
+def test_dir_that_had_pins_is_read_again_unasked(home, python):
+    outside = write(home.parent / "disk", {"app/.python-version": "3.9.1"})
+    assert verdicts(python, roots=[outside]) == verdicts(python) == ["skip"]
+    shutil.rmtree(outside)
+    assert verdicts(python) == ["hold"]
+    assert verdicts(python, accept_baseline=True) == verdicts(python) == ["ready"]
+
+
+def test_pin_under_a_dot_directory_keeps_but_does_not_show_that_projects_were_seen(home):
+    kept, other = (install(home, "rbenv", "ruby", version) for version in ("2.5.3", "2.5.0"))
+    write(home, {".zsh/suggestions/.ruby-version": "2.5.3"})
+    assert verdicts(kept, other) == ["skip", "review"]
+
+
+def test_sweeping_build_output_does_not_trip_the_baseline(home, python):
+    write(home / "code/other", {".next/standalone/package.json": '{"engines": {"node": "20"}}'})
+    assert verdicts(python) == ["ready"]
+    shutil.rmtree(home / "code/other/.next")
+    assert verdicts(python) == ["ready"]
+
+
+def test_virtualenv_from_before_pyvenv_cfg_pins(home, python):
+    write(home, {"code/app/venv/lib/python2.7/orig-prefix.txt": str(python)})
+    assert verdicts(python) == ["skip"]
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, lambda path: link(path, "/unmounted/pin")])
@@ -216,7 +254,6 @@ def test_other_dirs_neither_trip_nor_inflate_the_baseline(home, python, stored):
     for roots in ([disk, cached, home / "code"], [], [disk / "p1"], [home]):
         assert verdicts(python, roots=roots) == ["ready"]
         assert json.loads(stored.read_text())["pins"][str(home)] == 1
-    assert any(str(disk) in note for note in toolchains.find(scope()).notes)
     shutil.rmtree(disk)
     assert verdicts(python, roots=[write(disk, {})]) == ["hold"]
 

@@ -212,10 +212,16 @@ def test_tool_installed_by_a_manager_keeps_the_python_it_runs_on(home, project):
         ("fnm", "node", "installation/lib/node_modules/@mine/cli/"),
         ("pyenv", "python", "lib/python3.9/site-packages/mine-1.0.dist-info/"),
         ("asdf", "ruby", "lib/ruby/gems/3.0.0/gems/mine-1.0/"),
+        ("pyenv", "python", "site-packages/mine/"),
+        ("asdf", "golang", "packages/src/mine/"),
+        ("mise", "go", "bin/mine"),
+        ("asdf", "perl", "lib/site_perl/5.38.0/mine.pm"),
+        ("asdf", "R", "lib/R/library/mine/"),
+        ("asdf", "rust", ".crates.toml"),
     ],
 )
 def test_own_global_packages_need_review(home, project, manager, tool, package):
-    version = write(install(home, manager, tool, "3.9.1"), {package: ""})
+    version = write(install(home, manager, tool, "3.9.1"), {package: '"mine 1.0.0" = ["mine"]'})
     assert verdicts(version) == ["review"]
     assert "mine" in said(version)
 
@@ -273,7 +279,7 @@ def test_no_uninstall_command_where_it_could_hit_something_else(home, directorie
 
 def test_report_names_pins_with_no_install_and_blind_spots(home):
     populate(home)
-    link(home / "work", write(home.parent / "disk", {}))
+    link(home / "work", home.parent / "unmounted")
     write(home / "code/tool", {".ruby-version": "system"})
     virtualenv(home / "code/tool/.venv", home / ".pyenv/versions/3.6.1")
     python, ruby, unfollowed, unseen = toolchains.find(scope()).notes

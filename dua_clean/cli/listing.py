@@ -56,8 +56,9 @@ def summary(
 ) -> list[str]:
     """What was kept, then the total."""
     statuses = Counter(candidate.status for candidate in candidates)
+    has_caches = any(c.find.kind is Kind.CACHE and c.status is Status.SKIP for c in candidates)
     kept = {
-        Status.SKIP: "in use, locked or pinned",
+        Status.SKIP: "in use, pinned or left to their tool" if has_caches else "in use, locked or pinned",
         Status.HOLD: "held by a check that could not finish",
         Status.REFUSED: "refused (--show-refused says why)" if hidden else "refused",
         Status.GONE: "gone already",

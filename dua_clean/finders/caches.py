@@ -1,7 +1,7 @@
 """Per-user tool caches, by exact location. A new one is one more row.
 
-A cache at its default place is taken at its word. A variable or a link can lead anywhere, so a
-directory that one leads to must be laid out as the tool lays it out, and hold nothing else.
+A cache at its default or XDG place is taken at its word. A tool's own variable or a link can lead
+anywhere, so a directory that one leads to must be laid out as the tool does it, and hold nothing else.
 """
 
 import glob
@@ -48,6 +48,7 @@ def _library(name: str, *variables: str) -> tuple[str, ...]:
     return *variables, f"~/Library/Caches/{name}"
 
 
+_MANIFESTS = frozenset(("Cargo.toml", "package.json", "pyproject.toml", "setup.py", "go.mod"))
 _HEX = "[0-9a-f]"
 _MISE_LISTS = ("*/*.msgpack.z", "*/*/*.msgpack.z")
 _PNPM = ("$pnpm_config_store_dir", "$npm_config_store_dir", "$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store")
@@ -240,9 +241,15 @@ def _judge(cache: Cache, path: str, host: Host, others: list[str]) -> tuple[Reas
         return reasons
     if not names:
         return ()
-    if misfit := _misfit(cache, path, names):
+    is_exact = _is_xdg_place(cache, path, host) and _MANIFESTS.isdisjoint(names)
+    if not is_exact and (misfit := _misfit(cache, path, names)):
         return (refuse("layout", misfit),)
     return *reasons, *_in_repository(path, host)
+
+
+def _is_xdg_place(cache: Cache, path: str, host: Host) -> bool:
+    in_xdg = paths.parent(path) == host.directory("XDG_CACHE_HOME", ".cache")
+    return in_xdg and f"$XDG_CACHE_HOME/{paths.name(path)}" in cache.places
 
 
 def _shared_directories(host: Host) -> list[str]:
@@ -254,7 +261,9 @@ def _misfit(cache: Cache, path: str, names: list[str]) -> str | None:
     known = {match.partition("/")[0] for pattern in cache.holds for match in _matches(path, pattern)}
     if strangers := set(names) - known - {".DS_Store"}:
         return f"it holds {min(strangers)}, which {cache.name} is not known to write"
-    if any(any(_matches(path, sign)) for sign in cache.signs) or _has_readme(cache, path):
+    # A name such as pip-cache is the user's own word that it is one.
+    is_named = "cache" in paths.name(path).lower() and not cache.places[-1].endswith(paths.name(path))
+    if is_named or any(any(_matches(path, sign)) for sign in cache.signs) or _has_readme(cache, path):
         return None
     return f"nothing in it shows that {cache.name} made it"
 

@@ -7,13 +7,31 @@ from collections.abc import Iterable, Iterator
 from dua_clean import paths
 from dua_clean.finders.toolchains import versions
 from dua_clean.finders.toolchains.installs import entries
+from dua_clean.finders.toolchains.pinfiles import text_of
 from dua_clean.finders.toolchains.values import Evidence, Install
 from dua_clean.model import Reason, hold, review
 
-_WITH_NODE = {"npm", "corepack"}
-_WITH_PYTHON = re.compile(
-    r"pip|setuptools|wheel|packaging|pkg_resources|_distutils_hack|distutils|easy_install|README|__pycache__"
+_WITH_PYTHON = (
+    r"(pip|setuptools|wheel|packaging|pkg_resources|_distutils_hack|distutils|easy_install|README|__pycache__)"
+    r"([-.].*)?"
 )
+_WITH_R = (
+    r"base|boot|class|cluster|codetools|compiler|datasets|foreign|graphics|grDevices|grid|KernSmooth|lattice"
+    r"|MASS|Matrix|methods|mgcv|nlme|nnet|parallel|rpart|spatial|splines|stats4?|survival|tcltk|tools"
+    r"|translations|utils"
+)
+# For each tool: where packages are put inside an install, and the names that come with it.
+_SHELVES = {
+    "node": (("lib/node_modules/*", ".npm/lib/node_modules/*"), r"npm|corepack"),
+    "python": (("lib/*/site-packages/*", "site-packages/*"), _WITH_PYTHON),
+    "go": (("bin/*", "packages/bin/*", "packages/src/*"), r"go|gofmt"),
+    "perl": (("lib/site_perl/*/*", "lib/perl5/site_perl/*/*"), r"(\w+-linux|darwin)(-.*)?"),
+    "lua": (("luarocks/lib/luarocks/*/*",), r"manifest.*|index\.html|luarocks"),
+    "php": ((".composer/vendor/*",), r"composer|autoload\.php"),
+    "elixir": ((".mix/archives/*", ".mix/escripts/*"), r"hex-.*"),
+    "deno": ((".deno/bin/*",), r"deno"),
+    "r": (("lib/R/library/*", "lib64/R/library/*"), _WITH_R),
+}
 # The gems that some release of Ruby bundles. Its default gems are listed in the install itself.
 _WITH_RUBY = re.compile(
     r"abbrev|base64|benchmark|bigdecimal|bundler|csv|debug|did_you_mean|drb|fiddle|getoptlong|irb|logger"
@@ -32,20 +50,22 @@ def own_content(install: Install) -> Iterator[Reason]:
             yield review("environments", "it is a virtualenv, not a release that can be installed again")
         if environments := _names(prefix, "envs/*", evidence):
             yield review("environments", f"it holds environments: {_some(environments)}")
-    if tool in _PACKAGES and (packages := _PACKAGES[tool](prefix, evidence)):
+    if packages := _packages(tool, prefix, evidence):
         yield review("global-packages", f"packages were installed into it: {_some(packages)}")
     for doubt in evidence.doubts[:1]:
         yield hold("unreadable", f"{doubt.path} {doubt.text}")
 
 
-def _node_packages(prefix: str, evidence: Evidence) -> set[str]:
-    shelves = ("lib/node_modules/*", ".npm/lib/node_modules/*")  # the second is asdf-nodejs's older prefix
-    return {name for shelf in shelves for name in _names(prefix, shelf, evidence)} - _WITH_NODE
-
-
-def _python_packages(prefix: str, evidence: Evidence) -> set[str]:
-    names = {re.split("[-.]", name)[0] for name in _names(prefix, "lib/*/site-packages/*", evidence)}
-    return {name for name in names if not _WITH_PYTHON.fullmatch(name)}
+def _packages(tool: str, prefix: str, evidence: Evidence) -> set[str]:
+    if tool == "ruby":
+        return _ruby_packages(prefix, evidence)
+    if tool == "rust":  # where the install is also Cargo's home
+        return set(re.findall(r'(?m)^"([\w-]+) ', text_of(f"{prefix}/.crates.toml", "", evidence)))
+    if tool == "go" and not any(os.path.lexists(f"{prefix}/{go}") for go in ("bin/go", "go/bin/go")):
+        return set()  # with no compiler here, `go install` has added nothing
+    shelves, shipped = _SHELVES.get(tool, ((), ""))
+    names = (name for shelf in shelves for name in _names(prefix, shelf, evidence))
+    return {re.sub(r"-\d.*", "", name) for name in names if not re.fullmatch(shipped, name)}
 
 
 def _ruby_packages(prefix: str, evidence: Evidence) -> set[str]:
@@ -55,9 +75,6 @@ def _ruby_packages(prefix: str, evidence: Evidence) -> set[str]:
 
     added = (gems("gems") | gems("specifications")) - gems("specifications/default") - {"default"}
     return {name for name in added if not _WITH_RUBY.fullmatch(name)}
-
-
-_PACKAGES = {"node": _node_packages, "python": _python_packages, "ruby": _ruby_packages}
 
 
 def _names(prefix: str, pattern: str, evidence: Evidence) -> set[str]:

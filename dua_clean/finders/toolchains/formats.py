@@ -2,9 +2,10 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+import tomli  # unlike tomllib, it reads TOML 1.1, as mise does
 
 from dua_clean.finders.toolchains import ranges
 
@@ -22,6 +23,13 @@ class Fault(NamedTuple):
 Parsed = Iterator[Request | Fault]
 Parser = Callable[[str], Parsed]
 
+# The tools that have a `.<tool>-version` file.
+WITH_VERSION_FILE = (
+    *("ruby", "node", "python", "go", "java", "erlang", "elixir", "crystal", "bun", "deno", "perl", "php"),
+    *("lua", "swift", "zig", "scala", "terraform", "terragrunt", "opentofu", "packer"),
+)
+_WELL_KNOWN = frozenset((*WITH_VERSION_FILE, "nodejs", "golang", "rust"))
+_KEYWORD = re.compile(r"system|latest|stable|beta|nightly|lts.*|.*[:/].*")
 _WORD = re.compile(r"(?:path:)?[~./].*|\w[\w.+@:/*-]*")
 _TOOL = re.compile(r"[A-Za-z0-9][\w.@:/-]*(?:\[.*\])?")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\x1a"))
@@ -43,10 +51,12 @@ def requests(tool: str, text: str, place: str) -> Parsed:
         return
     words = [word.strip(_QUOTES) for word in re.split(r"[\s,;]+", text) if word]
     understood = [word for word in words if _WORD.fullmatch(word) and word.isprintable()]
-    is_prose = len(words) > 2 and not re.search(r"\d", text)
-    if is_prose or not words or len(understood) < len(words):
+    plain = [word for word in words if word != tool and not _KEYWORD.fullmatch(word)]
+    is_prose = len(plain) > 1 and not re.search(r"\d", text)
+    is_noise = any(not word.isascii() and "/" not in word for word in words)
+    if is_prose or is_noise or not words or len(understood) < len(words):
         yield Fault(tool, f"{place} is not a version")
-    if not is_prose:
+    if not is_prose or tool == "python":  # whose words may name environments
         yield from (Request(tool, word) for word in understood if word != tool or len(words) == 1)
 
 
@@ -70,10 +80,12 @@ def tool_versions(text: str) -> Parsed:
     """`.tool-versions`, and `.sdkmanrc`, which has `=` for the space."""
     for place, line in _lines(text):
         tool, *rest = re.split(r"\s*=\s*(?![^\[]*\])|\s+", line, maxsplit=1)
+        said: list[Request | Fault] = [Fault(tool, f"{place} is not a tool and a version")]
         if rest and _TOOL.fullmatch(tool):
-            yield from requests(tool.rstrip(":"), rest[0], place)
-        else:
-            yield Fault(tool if tool.isalpha() else "", f"{place} is not a tool and a version")
+            said = list(requests(tool.rstrip(":"), rest[0], place))
+        # On a broken line, the first word may be no tool at all.
+        is_trusted = tool in _WELL_KNOWN
+        yield from (one if is_trusted or isinstance(one, Request) else one._replace(tool="") for one in said)
 
 
 def gemfile(text: str) -> Parsed:
@@ -90,7 +102,7 @@ def gemfile(text: str) -> Parsed:
 
 
 def package_json(text: str) -> Parsed:
-    if not re.search(r'"(engines|devEngines|volta)"', text):
+    if not re.search(r'"(engines|devEngines|volta|packageManager)"', text):
         return  # most have none, and need not be valid
     try:
         package = json.loads(text)
@@ -103,18 +115,21 @@ def package_json(text: str) -> Parsed:
     for version in wanted:
         if isinstance(version, str) and version.strip():
             yield from requests("node", version, "its Node version")
+    if manager := re.match(r"(\w+)@(\d[\w.-]*)", str(_at(package, "packageManager"))):
+        yield Request(manager[1], manager[2])
 
 
 def go_mod(text: str) -> Parsed:
-    """The `go` line is only a minimum; `toolchain` names a release."""
-    for version in re.findall(r"(?m)^\s*toolchain\s+go(\d[\w.]*)", text):
+    """`toolchain` names a release. Without one, so does a `go` line that has all three numbers."""
+    named = re.findall(r"(?m)^\s*toolchain\s+go(\d[\w.]*)", text)
+    for version in named or re.findall(r"(?m)^\s*go\s+(\d+\.\d+\.\d+)", text):
         yield Request("go", version)
 
 
 def _toml(tool: str, read: Callable[[dict[str, Any]], Parsed]) -> Parser:
     def parse(text: str) -> Parsed:
         try:
-            document = tomllib.loads(text, parse_float=str)  # python = 3.10 is not 3.1
+            document = tomli.loads(text, parse_float=str)  # python = 3.10 is not 3.1
         except (ValueError, RecursionError) as error:
             where = re.search(r"\(at .*\)$", str(error))
             yield Fault(tool, f"is not valid TOML {where[0] if where else ''}".strip())

@@ -24,12 +24,8 @@ TOOL_VERSIONS = PinFile("", formats.tool_versions)
 MISE = PinFile("", formats.mise_config)
 RUSTUP_SETTINGS = PinFile("rust", formats.rustup_settings)
 
-_DOT_VERSION = (
-    "ruby node python go java erlang elixir crystal bun deno perl php lua swift zig scala "
-    "terraform terragrunt opentofu packer"
-)
 _NAMES = {
-    **{f".{tool}-version": version_file(tool) for tool in _DOT_VERSION.split()},
+    **{f".{tool}-version": version_file(tool) for tool in formats.WITH_VERSION_FILE},
     ".tool-versions": TOOL_VERSIONS,
     ".sdkmanrc": TOOL_VERSIONS,
     ".nvmrc": version_file("node"),
@@ -41,6 +37,7 @@ _NAMES = {
     "gems.rb": PinFile("ruby", formats.gemfile),
     "package.json": PinFile("node", formats.package_json),
     "go.mod": PinFile("go", formats.go_mod),
+    "go.work": PinFile("go", formats.go_mod),
     "rust-toolchain": PinFile("rust", formats.rust_toolchain),
     "rust-toolchain.toml": PinFile("rust", formats.rust_toolchain),
     "mise.toml": MISE,
@@ -124,3 +121,10 @@ def read_environment(directory: str, origin: Origin, evidence: Evidence) -> None
         if path and "\0" not in path:
             target = os.path.realpath(os.path.join(directory, path))
             evidence.pins.append(Pin("python", target, source, origin))
+
+
+def read_old_environment(source: str, origin: Origin, evidence: Evidence) -> None:
+    """Before version 20, virtualenv named its base in `lib/pythonX.Y/orig-prefix.txt` alone."""
+    prefix = text_of(source, "python", evidence).strip()
+    if prefix.startswith("/") and "\0" not in prefix:
+        evidence.pins.append(Pin("python", os.path.realpath(prefix), source, origin))

@@ -1,10 +1,12 @@
 """Where the walk goes, and where what it finds belongs to someone else."""
 
+import os
 import tomllib
+from collections.abc import Iterable
 
 from dua_clean import paths
 from dua_clean.finders.toolchains import pinfiles
-from dua_clean.finders.toolchains.installs import Inventory
+from dua_clean.finders.toolchains.installs import Inventory, entries
 from dua_clean.finders.toolchains.layouts import LAYOUTS, locate_all
 from dua_clean.finders.toolchains.values import Doubt, Evidence
 from dua_clean.model import Host
@@ -12,16 +14,28 @@ from dua_clean.model import Host
 # Never entered, wherever they stand.
 CLOSED_NAMES = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "bower_components", "site-packages", "__pycache__"}
-    | {".terraform", ".pnpm-store", "Pods"}
+    | {".terraform", ".pnpm-store", "lost+found"}
 )
-VENDOR_NAMES = frozenset({"vendor", "vendored", "_vendor", "third_party", "third-party"})
-# Plugin directories, when they stand under a dot-directory of home. A project's `plugins` is its own.
+VENDOR_NAMES = frozenset({"vendor", "vendored", "_vendor", "third_party", "third-party", "Pods"})
+# Other people's code, by how its path ends.
+FOREIGN_ENDINGS = (
+    "/.build/checkouts",
+    "/Carthage/Checkouts",
+    "/.bundle/ruby",
+    "/vim/plugged",
+    "/tmux/plugins",
+)
+# The dot-directories in which a project keeps its own pins.
+CONFIG_NAMES = frozenset({".config", ".mise"})
+# Plugin directories, when they stand under a dot-directory. A project's `plugins` is its own.
 PLUGIN_NAMES = frozenset(
     {"plugins", "plugged", "bundle", "pack", "lazy", "mason", "extensions", "elpa", "straight", "zinit"}
+    | {"Extensions", "dein", "sheldon", "JetBrains"}
 )
 # A virtualenv's own directories. Others are entered, because `python -m venv .` makes a project one.
 ENVIRONMENT_NAMES = frozenset({"bin", "lib", "lib64", "include", "share", "etc", "man", "Lib", "Scripts"})
 
+_SYSTEM = ("/proc", "/sys", "/dev", "/usr", "/etc", "/nix", "/Applications", "/System")
 # Package stores: large, and full of other people's pin files.
 _CLOSED = (
     *("/proc", "/sys", "/dev", "/run"),
@@ -69,8 +83,8 @@ def managed(host: Host, inventory: Inventory) -> set[str]:
     return _below_home([*homes, *plugins, *inventory.installs], host)
 
 
-def closed(host: Host) -> set[str]:
-    return _below_home(locate_all(_CLOSED, host), host)
+def closed(host: Host, inventory: Inventory) -> set[str]:
+    return _below_home([*locate_all(_CLOSED, host), *inventory.installs], host)
 
 
 def foreign(host: Host) -> set[str]:
@@ -79,6 +93,21 @@ def foreign(host: Host) -> set[str]:
 
 def synced(host: Host) -> list[str]:
     return locate_all(_SYNCED, host)
+
+
+def linked(host: Host, roots: Iterable[str]) -> list[str]:
+    """Where links near the top of home or a root lead out of home, as `~/work` may to another disk."""
+
+    def visible(directory: str) -> list[os.DirEntry[str]]:
+        return [entry for entry in entries(directory, "", Evidence()) if not entry.name.startswith(".")]
+
+    tops = [entry.path for entry in visible(host.home) if entry.is_dir(follow_symlinks=False)]
+    links = (e.path for top in {host.home, *tops, *roots} for e in visible(top) if e.is_symlink())
+    return [
+        target
+        for target in _below_home(list(map(os.path.realpath, links)), host)
+        if os.path.isdir(target) and not paths.nearest(target, (host.home, *_SYSTEM))
+    ]
 
 
 def environments(host: Host, evidence: Evidence) -> list[str]:

@@ -16,11 +16,9 @@ def is_open(text: str) -> bool:
 
 
 def satisfies(numbers: tuple[int, ...], text: str) -> bool:
-    for alternative in text.split("||"):
-        bounds = re.findall(_BOUND, re.sub(r"(\S+)\s+-\s+(\S+)", r">=\1 <=\2", alternative))
-        if bounds and all(_within(numbers, operator, version) for operator, version in bounds):
-            return True
-    return False
+    """Of one alternative: a range with no `||`."""
+    bounds = re.findall(_BOUND, re.sub(r"(\S+)\s+-\s+(\S+)", r">=\1 <=\2", text))
+    return bool(bounds) and all(_within(numbers, operator, version) for operator, version in bounds)
 
 
 def _within(numbers: tuple[int, ...], operator: str, version: str) -> bool:

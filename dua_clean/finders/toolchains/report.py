@@ -10,7 +10,7 @@ from dua_clean.finders.toolchains.walk import links_not_followed
 from dua_clean.model import Host
 
 _UNSEEN = (
-    "The toolchain scan cannot see projects outside home and the DIRs or behind a linked directory, other "
+    "The toolchain scan cannot see projects outside home and the DIRs or behind a deep link, other "
     "Git branches, or versions chosen in scripts, CI files, editors or commands such as cargo +nightly."
 )
 
@@ -19,9 +19,6 @@ def notes(host: Host, inventory: Inventory, survey: Survey) -> Iterator[str]:
     yield from _not_installed(inventory, survey)
     for link in links_not_followed(host, survey.counts):
         yield f"The link {link} was not followed; give it as a DIR if it leads to projects."
-    for tree in survey.earlier:
-        if not paths.nearest(tree, survey.counts):
-            yield f"An earlier scan found pins in {tree}, which this one did not read; give it as a DIR."
     yield _UNSEEN
 
 

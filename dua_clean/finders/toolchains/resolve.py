@@ -1,5 +1,6 @@
 """Which installed versions one pin keeps, through aliases, keywords and ranges."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 
@@ -62,15 +63,31 @@ def _satisfying(tool: str, request: str, shelf: list[Install]) -> list[Install]:
     if word.startswith("sub-"):  # counted back from a release that only the network knows
         return shelf
     if ranges.is_range(request):
-        inside = [each for each in shelf if ranges.satisfies(_numbers(tool, each), request)]
-        return _newest(tool, inside) if ranges.is_open(request) else inside
+        return [install for part in request.split("||") for install in _in_range(tool, part.strip(), shelf)]
     if lts := re.fullmatch(r"lts(?:[-/](.*))?", word):
         return _long_term(tool, lts[1] or "", shelf)
     if tool == "node" and word in _NODE_LTS:
         return _long_term(tool, word, shelf)
-    named = [install for install in shelf if versions.matches(tool, request, install.name)]
+    named = _named(tool, request, shelf)
     is_channel = word == "stable" and shelf[0].layout.name == "rustup"
     return named + _newest(tool, shelf) if word in _NEWEST and not is_channel else named
+
+
+def _in_range(tool: str, bounds: str, shelf: list[Install]) -> list[Install]:
+    inside = [install for install in shelf if ranges.satisfies(_numbers(tool, install), bounds)]
+    return _newest(tool, inside) if ranges.is_open(bounds) else inside
+
+
+def _named(tool: str, request: str, shelf: list[Install]) -> list[Install]:
+    exact = [install for install in shelf if install.name == request]
+    if exact and len(_numbers(tool, exact[0])) >= 3:
+        return exact  # and not 3.13.0rc1 too
+    return [
+        install
+        for install in shelf
+        if versions.matches(tool, request, install.name)
+        or (tool == "python" and os.path.isdir(f"{install.path}/envs/{request}"))
+    ]
 
 
 def _long_term(tool: str, line: str, shelf: list[Install]) -> list[Install]:

@@ -35,7 +35,10 @@ def take_survey(scope: Scope, inventory: Inventory, evidence: Evidence) -> Surve
     landmarks = {entry: _spellings([entry], host) for entry in config.landmarks}
     judgment, acknowledged = _spellings(config.judgment, host), _spellings(config.skip, host)
     listed = {os.path.realpath(place) for place in judgment.union(*landmarks.values())}
-    roots = {*scope.roots, *filter(os.path.isdir, listed)}
+    earlier = {} if scope.accept_baseline else baseline.load(host)
+    # A tree that had pins is read again unasked, and holds if it has lost them.
+    remembered = () if isinstance(earlier, Reason) else filter(paths.is_normal, earlier)
+    roots = {*scope.roots, *filter(os.path.isdir, listed), *remembered}
     counts = walk(host, roots, inventory, read_defaults(host, inventory, evidence), evidence)
 
     pins = sorted(set(evidence.pins), key=lambda pin: (pin.source, pin.tool, pin.request, pin.origin.value))
@@ -52,18 +55,19 @@ def take_survey(scope: Scope, inventory: Inventory, evidence: Evidence) -> Surve
         for entry, places in landmarks.items()
         if not any(_is_in(pin.source, places) for pin in pins)
     ]
-    earlier = {} if scope.accept_baseline else baseline.load(host)
     thin += [earlier] if isinstance(earlier, Reason) else baseline.falls(earlier, counts)
 
     # mise also tracks its global config, which is no project's.
     defaults = {os.path.realpath(pin.source) for pin in pins if pin.origin is Origin.DEFAULT}
-    own = [pin for pin in pins if pin.origin in _FROM_PROJECTS and pin.source not in defaults]
+    own = [
+        pin for pin in pins if pin.origin in (*_FROM_PROJECTS, Origin.HIDDEN) and pin.source not in defaults
+    ]
     tools = {versions.tool_key(install.tool) for install in inventory.installs.values()}
     return Survey(
         keepers=keepers,
         unmet=[pin for pin in pins if not answers[pin.tool, pin.request]],
         judged=frozenset(pin for pin in own if _is_in(pin.source, judgment)),
-        project_pins=len({(pin.source, pin.tool) for pin in own}),
+        project_pins=len({(pin.source, pin.tool) for pin in own if pin.origin in _FROM_PROJECTS}),
         doubts=[
             doubt
             for doubt in sorted(set(evidence.doubts), key=lambda doubt: (doubt.path, doubt.text, doubt.tool))

@@ -29,6 +29,7 @@ class Origin(Enum):
 
     PROJECT = "project"
     PROJECT_ENVIRONMENT = "project environment"
+    HIDDEN = "hidden"  # under a dot-directory, so perhaps a plugin's or a build's copy
     TRACKED = "tracked"  # a project that mise remembers
     ENVIRONMENT = "environment"
     DEFAULT = "default"

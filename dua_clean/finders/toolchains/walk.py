@@ -17,7 +17,7 @@ _LINKED_ENVIRONMENTS = (".venv", "venv", "env")
 
 class Ground(Enum):
     WORK = auto()
-    DOTTED = auto()  # under a dot-directory of home, where plugins live
+    DOTTED = auto()  # under a dot-directory, where plugins and build output live
     FOREIGN = auto()  # other people's code: only a virtualenv pins
 
 
@@ -60,13 +60,17 @@ class _Walk:
     ) -> Iterator[tuple[str, Ground]]:
         if ground is not Ground.WORK and ".git" in listed and _is_linked_worktree(listed[".git"]):
             ground = Ground.WORK
+        elif "conda-meta" in listed and directory not in self.starts:
+            ground = Ground.FOREIGN
         environment = Origin.PROJECT_ENVIRONMENT if ground is Ground.WORK else Origin.ENVIRONMENT
         is_environment = "pyvenv.cfg" in listed
         if is_environment:
             pinfiles.read_environment(directory, environment, self.evidence)
+        if old := listed.get("orig-prefix.txt"):
+            pinfiles.read_old_environment(old.path, environment, self.evidence)
         for name, entry in listed.items():
             if entry.is_dir(follow_symlinks=False):
-                if name in places.VENDOR_NAMES:
+                if name in places.VENDOR_NAMES or (name == "deps" and "mix.exs" in listed):
                     yield from self._not_vendored(entry.path, ground, listed)
                 elif not (
                     name in places.CLOSED_NAMES
@@ -79,34 +83,37 @@ class _Walk:
                 if os.path.lexists(f"{entry.path}/pyvenv.cfg"):
                     pinfiles.read_environment(entry.path, environment, self.evidence)
             elif ground is not Ground.FOREIGN and (name in self.names or name.endswith((".toml", ".lock"))):
-                self._read(directory, entry)
+                self._read(directory, ground, entry)
 
-    def _read(self, directory: str, entry: os.DirEntry[str]) -> None:
+    def _read(self, directory: str, ground: Ground, entry: os.DirEntry[str]) -> None:
         kind = self.names.get(entry.name) or (pinfiles.MISE if pinfiles.is_mise_config(entry.path) else None)
         if kind and entry.path not in self.global_files:
-            origin = Origin.DEFAULT if directory == self.host.home else Origin.PROJECT
+            origin = Origin.PROJECT if ground is Ground.WORK else Origin.HIDDEN
+            origin = Origin.DEFAULT if directory == self.host.home else origin
             pinfiles.read(entry.path, kind, origin, self.host, self.evidence)
 
     def _ground(self, directory: str, ground: Ground, entry: os.DirEntry[str]) -> Ground:
-        if entry.path in self.foreign or (ground is Ground.DOTTED and entry.name in places.PLUGIN_NAMES):
+        is_plugins = ground is Ground.DOTTED and entry.name in places.PLUGIN_NAMES
+        if is_plugins or entry.path in self.foreign or entry.path.endswith(places.FOREIGN_ENDINGS):
             return Ground.FOREIGN
-        return Ground.DOTTED if directory == self.host.home and entry.name.startswith(".") else ground
+        is_config = entry.name in places.CONFIG_NAMES and directory != self.host.home
+        return Ground.DOTTED if ground is Ground.WORK and entry.name[0] == "." and not is_config else ground
 
     def _not_vendored(
         self, vendor: str, ground: Ground, beside: dict[str, os.DirEntry[str]]
     ) -> Iterator[tuple[str, Ground]]:
-        """Virtualenvs, and the user's checkouts where a `vendor` outside any project is only a name."""
-        is_project = ".git" in beside or any(name in self.names for name in beside)
-        may_be_work = not is_project or paths.parent(vendor) == self.host.home
-        if may_be_work and os.path.isdir(f"{vendor}/.git"):
+        """Virtualenvs, and the user's projects where a `vendor` outside any project is only a name."""
+        is_project = not {".git", "mix.exs", *self.names}.isdisjoint(beside)
+        if is_project and paths.parent(vendor) != self.host.home:
+            yield vendor, Ground.FOREIGN
+            return
+        inside = entries(vendor, "", Evidence())
+        if any(entry.name in (".git", "pyvenv.cfg") or entry.name in self.names for entry in inside):
             yield vendor, ground
             return
-        for entry in entries(vendor, "", Evidence()):
+        for entry in inside:
             if entry.is_dir(follow_symlinks=False):
-                if may_be_work and os.path.isdir(f"{entry.path}/.git"):
-                    yield entry.path, ground
-                elif os.path.lexists(f"{entry.path}/pyvenv.cfg"):
-                    yield entry.path, Ground.FOREIGN
+                yield entry.path, ground if os.path.isdir(f"{entry.path}/.git") else Ground.FOREIGN
 
 
 def _is_linked_worktree(git: os.DirEntry[str]) -> bool:
@@ -115,14 +122,14 @@ def _is_linked_worktree(git: os.DirEntry[str]) -> bool:
 
 
 def walk(
-    host: Host, roots: Iterable[str], inventory: Inventory, global_files: set[str], evidence: Evidence
+    host: Host, roots: set[str], inventory: Inventory, global_files: set[str], evidence: Evidence
 ) -> dict[str, int]:
     """Collect the pins of home and `roots`. Returns how many project pins each separate tree gave.
 
     Home goes first and alone, so its count is the same whichever roots are given.
     """
     managed = places.managed(host, inventory)
-    others = sorted({*roots, *places.synced(host)} - {host.home})
+    others = sorted({*roots, *places.synced(host), *places.linked(host, roots)} - {host.home})
     trees = [host.home, *(root for root in others if not paths.nearest(root, managed))]
     stores = sorted(places.environments(host, evidence))
     walker = _Walk(
@@ -130,8 +137,8 @@ def walk(
         evidence,
         pinfiles.known_names(host),
         global_files,
-        closed=managed | places.closed(host),
-        foreign=places.foreign(host),
+        closed=places.closed(host, inventory),
+        foreign=managed | places.foreign(host),
         starts={*trees, *stores},
     )
     counts = {}
