@@ -194,6 +194,19 @@ def test_sweeping_build_output_does_not_trip_the_baseline(home, python):
     assert verdicts(python) == ["ready"]
 
 
+def test_projects_virtualenv_shows_that_projects_were_seen_and_a_tools_does_not(home):
+    kept, other = (install(home, "pyenv", "python", version) for version in ("3.9.1", "3.8.1"))
+    virtualenv(home / ".local/share/pipx/venvs/a", kept)
+    assert verdicts(kept, other) == ["skip", "review"]
+    virtualenv(home / "code/app/.venv", kept)
+    assert verdicts(kept, other) == ["skip", "ready"]
+
+
+def test_virtualenv_whose_home_is_a_managers_shims_pins_its_version(home, python):
+    write(home, {"code/app/.venv/pyvenv.cfg": f"home = {home}/.pyenv/shims\nversion_info = 3.9.1.final.0"})
+    assert verdicts(python) == ["skip"]
+
+
 def test_virtualenv_from_before_pyvenv_cfg_pins(home, python):
     write(home, {"code/app/venv/lib/python2.7/orig-prefix.txt": str(python)})
     assert verdicts(python) == ["skip"]

@@ -24,7 +24,7 @@ _WITH_R = (
 _SHELVES = {
     "node": (("lib/node_modules/*", ".npm/lib/node_modules/*"), r"npm|corepack"),
     "python": (("lib/*/site-packages/*", "site-packages/*"), _WITH_PYTHON),
-    "go": (("bin/*", "packages/bin/*", "packages/src/*"), r"go|gofmt"),
+    "go": (("packages/bin/*", "packages/src/*"), r"go|gofmt"),
     "perl": (("lib/site_perl/*/*", "lib/perl5/site_perl/*/*"), r"(\w+-linux|darwin)(-.*)?"),
     "lua": (("luarocks/lib/luarocks/*/*",), r"manifest.*|index\.html|luarocks"),
     "php": ((".composer/vendor/*",), r"composer|autoload\.php"),
@@ -61,9 +61,9 @@ def _packages(tool: str, prefix: str, evidence: Evidence) -> set[str]:
         return _ruby_packages(prefix, evidence)
     if tool == "rust":  # where the install is also Cargo's home
         return set(re.findall(r'(?m)^"([\w-]+) ', text_of(f"{prefix}/.crates.toml", "", evidence)))
-    if tool == "go" and not any(os.path.lexists(f"{prefix}/{go}") for go in ("bin/go", "go/bin/go")):
-        return set()  # with no compiler here, `go install` has added nothing
     shelves, shipped = _SHELVES.get(tool, ((), ""))
+    if tool == "go" and any(os.path.lexists(f"{prefix}/{go}") for go in ("bin/go", "go/bin/go")):
+        shelves += ("bin/*",)  # in these two layouts it is GOBIN
     names = (name for shelf in shelves for name in _names(prefix, shelf, evidence))
     return {re.sub(r"-\d.*", "", name) for name in names if not re.fullmatch(shipped, name)}
 

@@ -108,13 +108,16 @@ def read_environment(directory: str, origin: Origin, evidence: Evidence) -> None
     text = text_of(source, "python", evidence)
     settings = (line.partition("=") for line in text.split("\n"))
     values = {key.strip().lower(): value.strip().strip("\"'") for key, _, value in settings}
+    version = values.get("version", values.get("version_info", ""))
     named = [values.get(key, "") for key in _INTERPRETER_KEYS]
     # `home` may be a directory of links, such as ~/.local/bin; the environment's own link tells which.
     if os.path.islink(python := paths.child(directory, "bin/python")):
         named.append(python)
     elif values.get("home"):
-        minor = ".".join(values.get("version", values.get("version_info", "")).split(".")[:2])
+        minor = ".".join(version.split(".")[:2])
         named += [f"{values['home']}/python{suffix}" for suffix in ("", "3", minor)]
+    if paths.name(values.get("home", "")) == "shims" and version:  # a shim leads to no install
+        evidence.pins.append(Pin("python", ".".join(version.split(".")[:3]), source, origin))
     if text.strip() and not any(named):
         evidence.doubts.append(Doubt("python", source, "names no interpreter"))
     for path in named:

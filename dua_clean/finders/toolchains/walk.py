@@ -62,7 +62,9 @@ class _Walk:
             ground = Ground.WORK
         elif "conda-meta" in listed and directory not in self.starts:
             ground = Ground.FOREIGN
-        environment = Origin.PROJECT_ENVIRONMENT if ground is Ground.WORK else Origin.ENVIRONMENT
+        dotted = paths.child(self.host.home, ".")
+        is_tools = ground is Ground.FOREIGN or (ground is Ground.DOTTED and directory.startswith(dotted))
+        environment = Origin.ENVIRONMENT if is_tools else Origin.PROJECT_ENVIRONMENT
         is_environment = "pyvenv.cfg" in listed
         if is_environment:
             pinfiles.read_environment(directory, environment, self.evidence)
