@@ -1,6 +1,6 @@
 """Runs dua-clean in turn with du, dua, gdu and dust, and prints medians as Markdown rows.
 
-Everything happens in WORK, which gets about 25 GB of trees and is kept for the next run.
+Everything happens in WORK, which gets about 22 GB of trees and is kept for the next run.
 """
 
 import argparse
