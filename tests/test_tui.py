@@ -42,7 +42,8 @@ class Journey:
     @property
     def rows(self):
         """Each row's path below the workspace; a group's ends in a slash."""
-        return [getattr(item, "key", item.path).partition("/w/")[2] for item in self.view.table.rows]
+        top = f"{Path.home()}/w/"
+        return [getattr(item, "key", item.path).removeprefix(top) for item in self.view.table.rows]
 
     @property
     def cursor(self):
