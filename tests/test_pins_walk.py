@@ -219,9 +219,13 @@ def test_fifo_or_dangling_pin_file_holds_without_hanging(home, python, make):
     assert verdicts(python, skip=["code/.python-version"]) == ["ready"]
 
 
-@pytest.mark.parametrize("place", ["code/private", "code/private/.python-version", ".pyenv/version"])
+@pytest.mark.parametrize(
+    "place", ["code/private", "code/private/.python-version", ".pyenv/version", "code/vendor"]
+)
 def test_unreadable_place_holds_until_it_is_acknowledged(home, python, stored, place):
     write(home, {"code/private/.python-version": "3.9.1" * (place != ".pyenv/version"), ".pyenv/version": ""})
+    if place == "code/vendor":
+        (home / "code/private").rename(home / place)
     script = (
         "import sys; from tests.test_toolchains import *\n"
         "found = toolchains.find(scope(skip=sys.argv[1:]))\n"

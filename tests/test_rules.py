@@ -130,7 +130,11 @@ def test_dependencies_need_a_manifest_and_outside_git_a_lockfile(home):
 
 @pytest.mark.parametrize(
     "own_work",
-    ["train.py", "Main.java", "notes.txt", ".env", "src/lib/setup", "app/main.rb", "2026/thesis.docx"],
+    [
+        *("train.py", "Main.java", "notes.txt", "app/main.py", "app/main.rb", "LICENSE_check.py"),
+        *(".env", ".env.local", ".secrets.toml", "src/lib/setup.py", "src/lib/setup", "src/model.bin"),
+        *("notes/2026/thesis.ipynb", "2026/thesis.docx"),
+    ],
 )
 def test_virtualenv_with_source_in_it_is_for_review(home, own_work):
     environment = write(projects.python(home / "p"), {own_work: ""})

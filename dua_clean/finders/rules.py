@@ -18,9 +18,10 @@ _GRADLE = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.grad
 _DOTNET = ("*.csproj", "*.fsproj", "*.vbproj")
 # Any file with an extension, but for those that installers, packages and Makefiles leave at the top.
 _OWN_WORK = (
-    *("[!.]*.*", "Pipfile", "Makefile", "Dockerfile", ".env", ".env.*", "!*/", "/src/*"),
-    *("!pyvenv.cfg", "!CACHEDIR.TAG", "!pip-selfcheck.json", "!LICEN[CS]E*"),
+    *("?*.*", "Pipfile", "Makefile", "Dockerfile", ".env", "!*/"),
+    *("!pyvenv.cfg", "!CACHEDIR.TAG", "!pip-selfcheck.json", "!LICEN[CS]E.txt"),
     *("!*.stamp", "!*.pyc", "!*.so", "!*.dylib", "!*.bin", "!*.dat"),
+    "/src/*",  # last, so that it wins
 )
 _VIRTUALENV_LAYOUT = ("bin", "lib", "lib64", "include", "share", "etc", "man", "local", "Lib", "Scripts")
 

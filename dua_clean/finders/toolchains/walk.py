@@ -109,7 +109,7 @@ class _Walk:
         if is_project and paths.parent(vendor) != self.host.home:
             yield vendor, Ground.FOREIGN
             return
-        inside = entries(vendor, "", Evidence())
+        inside = entries(vendor, "", self.evidence)
         if any(entry.name in (".git", "pyvenv.cfg") or entry.name in self.names for entry in inside):
             yield vendor, ground
             return
