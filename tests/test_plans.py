@@ -63,7 +63,7 @@ def test_printed_command_reads_pins_from_the_same_directories(home):
     unused = write(home / ".rbenv/versions/2.7.8", {"bin/ruby": 1})
     work = write(home.parent / "work", {"a/.ruby-version": "3.3.0"})
     planned = run("plan", "-o", "plan.json", "--kinds", "toolchains", work).stdout
-    assert "in 1 directory" in planned
+    assert "in 1 directory" in planned and f"--root {work}" in planned
     write(work, {"b/.ruby-version": "2.7.8"})
     assert "pinned" in run(*shlex.split(planned.splitlines()[-1])[1:]).stdout and unused.exists()
 

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 
 import pytest
 
@@ -16,6 +17,9 @@ MACHINES = ("x86_64", "aarch64", "unknown")
 def test_only_the_layout_of_this_machine_passes_the_trial():
     direct = {machine for machine in MACHINES if Statuses(machine).is_direct}
     assert direct <= {platform.machine()}
+    library, version = platform.libc_ver()
+    if library == "glibc" and tuple(map(int, version.split("."))) >= (2, 33) and sys.maxsize > 2**32:
+        assert direct == {platform.machine()} & set(MACHINES)
 
 
 @pytest.mark.parametrize("machine", MACHINES)

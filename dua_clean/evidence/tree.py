@@ -98,8 +98,7 @@ class _Tally:
     def count_top(self, path: bytes, status: os.stat_result) -> None:
         self.size = status.st_size if self._walk.apparent_size else status.st_blocks * 512
         self.entries, self.newest = 1, status[stat.ST_MTIME]
-        if status.st_uid != self._uid and not _can_empty(path, self._uid):
-            self._see("unremovable", path)
+        self._check_owner(path, status.st_uid)
 
     def run(self, budget: int) -> None:
         todo, table = self._todo, self._table
@@ -150,9 +149,12 @@ class _Tally:
         if device != self._device:
             self._see("mount", path)
             return
+        self._check_owner(path, owner)
+        self._todo.append(path)
+
+    def _check_owner(self, path: bytes, owner: int) -> None:
         if owner != self._uid and not _can_empty(path, self._uid):
             self._see("unremovable", path)
-        self._todo.append(path)
 
     def _missed(self, path: bytes, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):

@@ -62,12 +62,12 @@ def project(directory, seed, link=False):
     return directory / seed.name
 
 
-def installs(top, seeds, wanted, link=False):
+def installs(top, seeds, wanted):
     sizes, total = {seed: entries(seed) for seed in seeds}, 0
     for number, seed in enumerate(itertools.cycle(seeds)):
         if total >= wanted:
             return
-        project(top / f"p{number}", seed, link)
+        project(top / f"p{number}", seed)
         total += sizes[seed]
 
 

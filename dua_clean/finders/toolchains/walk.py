@@ -62,14 +62,11 @@ class _Walk:
             ground = Ground.WORK
         elif "conda-meta" in listed and directory not in self.starts:
             ground = Ground.FOREIGN
-        dotted = paths.child(self.host.home, ".")
-        is_tools = ground is Ground.FOREIGN or (ground is Ground.DOTTED and directory.startswith(dotted))
-        environment = Origin.ENVIRONMENT if is_tools else Origin.PROJECT_ENVIRONMENT
         is_environment = "pyvenv.cfg" in listed
         if is_environment:
-            pinfiles.read_environment(directory, environment, self.evidence)
+            pinfiles.read_environment(directory, self._whose(directory, ground), self.evidence)
         if old := listed.get("orig-prefix.txt"):
-            pinfiles.read_old_environment(old.path, environment, self.evidence)
+            pinfiles.read_old_environment(old.path, self._whose(directory, ground), self.evidence)
         for name, entry in listed.items():
             if entry.is_dir(follow_symlinks=False):
                 if name in places.VENDOR_NAMES or (name == "deps" and "mix.exs" in listed):
@@ -83,9 +80,14 @@ class _Walk:
                     yield entry.path, self._ground(directory, ground, entry)
             elif name in _LINKED_ENVIRONMENTS and entry.is_symlink():
                 if os.path.lexists(f"{entry.path}/pyvenv.cfg"):
-                    pinfiles.read_environment(entry.path, environment, self.evidence)
+                    pinfiles.read_environment(entry.path, self._whose(directory, ground), self.evidence)
             elif ground is not Ground.FOREIGN and (name in self.names or name.endswith((".toml", ".lock"))):
                 self._read(directory, ground, entry)
+
+    def _whose(self, directory: str, ground: Ground) -> Origin:
+        """A virtualenv in a project's own dot-directory is the project's; one in home's is a tool's."""
+        in_homes = ground is Ground.DOTTED and directory.startswith(paths.child(self.host.home, "."))
+        return Origin.ENVIRONMENT if in_homes or ground is Ground.FOREIGN else Origin.PROJECT_ENVIRONMENT
 
     def _read(self, directory: str, ground: Ground, entry: os.DirEntry[str]) -> None:
         kind = self.names.get(entry.name) or (pinfiles.MISE if pinfiles.is_mise_config(entry.path) else None)
