@@ -1,7 +1,7 @@
 """Questions about absolute, normalised paths, answered by whole component and without the disk."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 
 def within(path: str, directory: str) -> bool:
@@ -36,6 +36,14 @@ def ancestors(path: str) -> Iterator[str]:
 def nearest(path: str, directories: Iterable[str]) -> str | None:
     """The deepest of `directories` that contains `path`."""
     return max((directory for directory in directories if within(path, directory)), key=len, default=None)
+
+
+def respelt(path: str, spellings: Mapping[str, str]) -> str:
+    """With no trailing slash, and with its longest start that is a key replaced."""
+    path = path.rstrip("/") or path[:1]
+    if typed := nearest(path, spellings):
+        return spellings[typed] + path[len(typed) :]
+    return path
 
 
 def by_directory(pairs: Iterable[tuple[str, str]], index: dict[str, str] | None = None) -> dict[str, str]:

@@ -3,8 +3,6 @@
 It serves Git's own ignore files, `--ignore-from`, `protect` globs and the precious lists of rules.
 """
 
-from __future__ import annotations
-
 import codecs
 import os
 import re

@@ -1,25 +1,35 @@
 """The JSON document of a listing, a plan and a disposal; and a plan read back as bare choices."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 import shlex
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from dua_clean import display, paths, textfile
-from dua_clean.model import Candidate, Choice, InputError, Kind, Status, Tier, largest_first
+from dua_clean.model.candidate import Candidate, Choice, Kind, Tier, largest_first
+from dua_clean.model.host import InputError
+from dua_clean.model.options import Scope
+from dua_clean.model.reasons import Status
 from dua_clean.scan.groups import Forest
 from dua_clean.scan.totals import Totals
-from dua_clean.scope import Scope
+from dua_clean.validation import Invalid, checked
 
 VERSION = 1
 LARGEST = 64 << 20
 MOST_ENTRIES = 200_000
+
+
+class _Entry(TypedDict):
+    path: str
+    sizeBytes: NotRequired[int | float | None]
+
+
+class _Plan(TypedDict):
+    entries: list[_Entry]
 
 
 def document(
@@ -27,7 +37,7 @@ def document(
 ) -> dict[str, Any]:
     ordered = largest_first(candidates)
     forest = Forest(candidate for candidate in ordered if candidate.find.rule)
-    totals = Totals((candidate for candidate in ordered if candidate.ready), scope.count_hard_links)
+    totals = Totals((candidate for candidate in ordered if candidate.ready), scope.options.count_hard_links)
     return {
         "version": VERSION,
         "createdAt": display.timestamp(time.time()),
@@ -71,21 +81,12 @@ def encode(content: object, indent: int | None = None) -> bytes:
 
 
 def write(path: str, content: Mapping[str, Any]) -> None:
-    """Replace a file whole or not at all."""
     data = encode(content, indent=2)
-    target = os.path.realpath(path)
-    is_special = os.path.exists(path) and not os.path.isfile(path)
-    draft = path if is_special else f"{target}.{os.getpid()}.part"
-    try:
-        with open(draft, "wb" if is_special else "xb") as file:
-            file.write(data)
-        if not is_special:
-            os.replace(draft, target)
-    except OSError as error:
-        if not is_special:
-            with suppress(OSError):
-                os.unlink(draft)
-        raise OSError(error.errno, error.strerror, path) from error
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as special:
+            special.write(data)
+    else:
+        textfile.replace(path, data)
 
 
 def apply_command(file: str, candidates: Sequence[Candidate], scope: Scope) -> str:
@@ -98,13 +99,13 @@ def apply_command(file: str, candidates: Sequence[Candidate], scope: Scope) -> s
         roots.update(scope.roots)  # so that their pins are read again
     for root in sorted(roots - {scope.host.home}):
         words += "--root", root
-    if scope.names:
-        words.append(f"--names={','.join(scope.names)}")
+    if scope.options.names:
+        words.append(f"--names={','.join(scope.options.names)}")
     flags = {
-        "--apparent-size": scope.apparent_size,
-        "--count-hard-links": scope.count_hard_links,
-        "--ignore-live": scope.ignore_live,
-        "--no-protect-locked": not scope.protect_locked,
+        "--apparent-size": scope.options.apparent_size,
+        "--count-hard-links": scope.options.count_hard_links,
+        "--ignore-live": scope.options.ignore_live,
+        "--no-protect-locked": scope.options.no_protect_locked,
         "--allow-review": any(candidate.tier is Tier.REVIEW for candidate in candidates),
     }
     return shlex.join((*words, *(flag for flag, needed in flags.items() if needed), "--yes"))
@@ -115,48 +116,33 @@ def read(file: str, spellings: Mapping[str, str], allow_review: bool) -> list[Ch
     content = _load(file)
     if not isinstance(content, dict):
         raise InputError(f'{file}: a plan is a JSON object with "version" and "entries".')
-    version, entries = content.get("version"), content.get("entries")
-    if type(version) is int and version > VERSION:
-        raise InputError(
-            f"{file}: plan version {version} is newer than this dua-clean, which reads {VERSION}."
-        )
-    if type(version) is not int or version < 1:
-        raise InputError(f'{file}: "version" must be {VERSION}.')
-    if not isinstance(entries, list):
-        raise InputError(f'{file}: "entries" must be a list.')
+    version = content.get("version")
+    if type(version) is not int or version != VERSION:
+        newer = type(version) is int and version > VERSION
+        raise InputError(f'{file}: "version" must be {VERSION}{"; this plan is newer" * newer}.')
+    try:
+        entries = checked(content, _Plan)["entries"]
+    except Invalid as error:
+        said = re.sub(r"^entries\[(\d+)\].", r"entry \1: ", str(error))
+        raise InputError(f"{file}: {said}.") from error
     if len(entries) > MOST_ENTRIES:
         raise InputError(f"{file}: a plan may have at most {MOST_ENTRIES:,} entries.")
     sizes: dict[str, int | None] = {}
     for number, entry in enumerate(entries, 1):
-        if not isinstance(entry, dict) or not isinstance(entry.get("path"), str):
-            raise InputError(f'{file}: entry {number} must be an object with a "path" string.')
-        size = entry.get("sizeBytes")
-        if size is not None and not (type(size) in (int, float) and 0 <= size < 1 << 64):
-            raise InputError(f'{file}: "sizeBytes" of entry {number} must be a number of bytes.')
-        path = _respell(entry["path"], spellings)
-        sizes[path] = min(
-            (int(known) for known in (size, sizes.get(path)) if known is not None), default=None
-        )
+        size, path = entry.get("sizeBytes"), paths.respelt(entry["path"], spellings)
+        if size is not None and not 0 <= size < 1 << 64:
+            raise InputError(f"{file}: entry {number}: sizeBytes must be a number of bytes.")
+        known = (int(one) for one in (size, sizes.get(path)) if one is not None)
+        sizes[path] = min(known, default=None)
     return [Choice(path, size, None, allow_review) for path, size in sizes.items()]
-
-
-def _respell(path: str, spellings: Mapping[str, str]) -> str:
-    path = path.rstrip("/") or path[:1]
-    if typed := paths.nearest(path, spellings):
-        return spellings[typed] + path[len(typed) :]
-    return path
 
 
 def _load(file: str) -> object:
     try:
-        with open(0 if file == "-" else file, "rb", closefd=file != "-") as source:
-            data = source.read(LARGEST + 1)
+        text = textfile.read_stream(0 if file == "-" else file, LARGEST)
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except OSError as error:
         raise InputError(f"{file}: cannot be read: {error.strerror}.") from error
-    if len(data) > LARGEST:
-        raise InputError(f"{file}: a plan may be at most {LARGEST >> 20} MiB.")
-    try:
-        return json.loads(textfile.decode(data), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(f"{file}: line {error.lineno}, column {error.colno}: {error.msg}.") from error
     except RecursionError as error:
@@ -169,9 +155,6 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """A key given twice would show a reader one path and remove another."""
     content = dict(pairs)
     if len(content) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ValueError(f'the key "{key[:40]}" is given twice in one object')
-            seen.add(key)
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f'the key "{key[:40]}" is given twice in one object')
     return content

@@ -1,9 +1,11 @@
-"""Reads small files as people's editors save them, and never hangs on a FIFO."""
+"""Small files: read as people's editors save them, never hanging on a FIFO, and written in one step."""
 
-import codecs
 import errno
 import os
 import stat
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 SMALL = 4 << 20
 
@@ -23,21 +25,49 @@ def read_bytes(path: str, limit: int = SMALL) -> bytes:
         os.close(descriptor)
 
 
-def decode(data: bytes) -> str:
-    """Text with plain newlines, from UTF-8 or UTF-16 with or without a BOM.
+def read_stream(source: str | int, limit: int) -> str:
+    """The text of a file that the user named, which may be a pipe."""
+    with open(source, "rb", closefd=isinstance(source, str)) as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise OSError(errno.EFBIG, f"Larger than {limit >> 20} MiB")
+    return decode(data)
 
-    Bytes that are not UTF-8 survive as they do in file names.
-    """
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        text = data.decode("utf-32", "replace")
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    elif data[:2].count(0) == 1 and len(data) % 2 == 0:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
-    else:
-        text = data.decode("utf-8", "surrogateescape")
+
+def decode(data: bytes) -> str:
+    """Text with plain newlines, from UTF-8, -16 or -32. Bytes that are not UTF-8 survive as in file names."""
+    import json
+
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: str, limit: int = SMALL) -> str:
     return decode(read_bytes(path, limit))
+
+
+def toml(text: str, parse_float: Callable[[str], Any] = float) -> dict[str, Any]:
+    """The one TOML reader. Raises ValueError."""
+    import tomli  # unlike tomllib, it reads TOML 1.1, as mise does
+
+    try:
+        return tomli.loads(text, parse_float=parse_float)
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+def replace(path: str, data: bytes, mode: int = 0o666) -> None:
+    """Write a file whole or not at all."""
+    target = os.path.realpath(path)
+    draft = f"{target}.{os.urandom(4).hex()}.part"
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise OSError(error.errno, error.strerror, path) from error

@@ -1,14 +1,13 @@
 """Candidates and results as text."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dua_clean import display
 from dua_clean.cli.console import Console
-from dua_clean.model import Candidate, Kind, Outcome, Reason, Result, Status, Tier
+from dua_clean.model.candidate import Candidate, Kind, Outcome, Result, Tier
+from dua_clean.model.reasons import Reason, Status
 from dua_clean.scan.groups import Forest, Group, outline
 from dua_clean.scan.totals import Totals
 
@@ -95,5 +94,5 @@ def result_line(result: Result, console: Console) -> str:
 
 
 def reason_line(reason: Reason, console: Console) -> str:
-    effect = "review" if reason.review else "ok" if reason.status is Status.READY else reason.status
+    effect = reason.effect
     return f"  {console.paint(f'{effect:<7}', _COLOURS[effect])}  {console.sentence(str(reason))}"

@@ -1,19 +1,31 @@
 """The entry point: from words to a command, and from whatever happens to an exit status."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
-from argparse import Namespace
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import NoReturn
 
 from dua_clean import display
-from dua_clean.cli import arguments as command_line
+from dua_clean.cli import parser
 from dua_clean.cli.console import Console
-from dua_clean.model import Host, InputError
+from dua_clean.cli.request import Request
+from dua_clean.model.host import Host, InputError
 
+_HANDLERS = {
+    "list": "commands.look:list_candidates",
+    "plan": "commands.look:write_plan",
+    "why": "commands.look:why",
+    "browse": "commands.browse:browse",
+    "sweep": "commands.sweep:sweep",
+    "apply": "commands.sweep:apply",
+    "restore": "commands.recover:restore",
+    "purge": "commands.recover:purge",
+    "history": "commands.recover:history",
+    "completion": "parser:completion",
+}
 _OVERRIDES = {
     "ignore_live": "--ignore-live: running processes, build locks and tmux sessions are NOT checked",
     "no_protect_locked": "--no-protect-locked: locked Git worktrees are NOT kept",
@@ -39,14 +51,13 @@ def main(words: list[str]) -> int:
     os.close(spare)
     console = Console()
     try:
-        arguments = command_line.parse(words)
-        arguments.words = words
+        request = parser.parse(words)
         host = Host.current()
-        console = Console(arguments.format, host.home)
+        console = Console(request.format, host.home)
         for name, warning in _OVERRIDES.items():
-            if getattr(arguments, name):
+            if getattr(request.options, name):
                 console.warn(f"WARNING: {warning}.")
-        status = _dispatch(arguments, host, console)
+        status = _handler(request)(request, host, console)
     except SystemExit as leaving:  # --help and --version
         return int(leaving.code or 0)
     except InputError as error:
@@ -68,45 +79,19 @@ def main(words: list[str]) -> int:
     return status or int(bool(console.lost_output))
 
 
-def _dispatch(arguments: Namespace, host: Host, console: Console) -> int:
+def _handler(request: Request) -> Callable[[Request, Host, Console], int]:
     """Each command imports only what it needs, because start-up is much of a short run."""
-    from dua_clean.cli import scanning, settings
-
-    match arguments.command:
-        case "clean" if arguments.apply or arguments.dry_run:
-            from dua_clean.cli import disposing
-
-            return disposing.sweep(settings.scope_of(arguments, host), arguments, console)
-        case "clean" if arguments.keys or _wants_tui(arguments):
-            from dua_clean.cli import browsing
-
-            return browsing.browse(settings.scope_of(arguments, host), arguments, console)
-        case "clean":
-            return scanning.list_candidates(settings.scope_of(arguments, host), arguments, console)
-        case "plan":
-            return scanning.write_plan(arguments, host, console)
-        case "why":
-            return scanning.why(arguments, host, console)
-        case "apply":
-            from dua_clean.cli import disposing
-
-            return disposing.apply(arguments, host, console)
-        case "completion":
-            import shtab
-
-            console.lines(shtab.complete(command_line.whole_parser(), arguments.shell))
-            return 0
-        case _:
-            from dua_clean.cli import recovering
-
-            command = {
-                "restore": recovering.restore,
-                "purge": recovering.purge,
-                "history": recovering.history,
-            }
-            return command[arguments.command](arguments, host, console)
+    name = request.command
+    if name == "clean":
+        is_sweep = request.apply or request.options.dry_run
+        name = "sweep" if is_sweep else "browse" if request.keys or _wants_tui(request) else "list"
+    module, function = _HANDLERS[name].split(":")
+    handler: Callable[[Request, Host, Console], int] = getattr(
+        import_module(f"dua_clean.cli.{module}"), function
+    )
+    return handler
 
 
-def _wants_tui(arguments: Namespace) -> bool:
-    listing = arguments.once or arguments.keys is not None or arguments.json or arguments.print0
+def _wants_tui(request: Request) -> bool:
+    listing = request.once or request.keys is not None or request.json or request.print0
     return not listing and all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb"

@@ -1,7 +1,5 @@
 """Deletion: into a tombstone at once, then emptied on the pool while the next candidate is checked."""
 
-from __future__ import annotations
-
 import errno
 import os
 from collections.abc import Callable
@@ -9,8 +7,9 @@ from collections.abc import Callable
 from dua_clean import display, paths
 from dua_clean.disposal import moves, remove, tombstones
 from dua_clean.disposal.journal import Journal
-from dua_clean.model import Identity
-from dua_clean.scan.pool import Job, Pool
+from dua_clean.model.candidate import Identity
+from dua_clean.model.reasons import Reason
+from dua_clean.workers.pool import Job, Pool
 
 # A full disk, and overlay filesystems, which cannot rename a directory of a lower layer.
 _CANNOT_BURY = (errno.ENOSPC, errno.EDQUOT, errno.EXDEV, errno.EFBIG, errno.EMLINK)
@@ -57,20 +56,20 @@ class Deleter:
         """All workers share a first pass. One then takes the directories they left, and its errors count."""
         failures: list[str | None] = []
 
-        def begin(budget: int | None, on_end: Callable[[str | None], None]) -> None:
+        def begin(budget: int | None, on_end: Callable[[Reason | None], None]) -> None:
             failures.clear()
             fixed = (path, identity, budget)
             self._pool.add(Job(remove.empty, fixed, [""], failures.append, on_end, repeatable=False))
 
-        def after_first(_lost: str | None) -> None:
+        def after_first(_lost: Reason | None) -> None:
             if _take_away(path, tombstone):
                 begin(None, after_last)
             else:
                 end(None)
 
-        def after_last(lost: str | None) -> None:
+        def after_last(lost: Reason | None) -> None:
             failure = _take_away(path, tombstone)
-            end(failure and next(filter(None, (*failures, lost)), failure))
+            end(failure and next(filter(None, (*failures, lost and lost.text)), failure))
 
         def end(failure: str | None) -> None:
             self.pending -= 1

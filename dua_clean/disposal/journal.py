@@ -1,15 +1,13 @@
 """`journal.jsonl`: one line for each thing done. It is a record, and never an order to remove anything."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dua_clean import display
-from dua_clean.model import Host
+from dua_clean.model.host import Host
 from dua_clean.textfile import read_bytes
 
 VERSION = 1
@@ -27,7 +25,7 @@ def new_batch() -> str:
 
 
 class Journal:
-    """A full disk is normal weather: a line that cannot be written is noted, and is no error."""
+    """A full disk is to be expected: a line that cannot be written is noted, and is no error."""
 
     def __init__(self, host: Host, batch: str) -> None:
         self._path = _path(host)
@@ -79,3 +77,8 @@ def parse(raw_lines: list[bytes]) -> Iterator[dict[str, Any]]:
         is_ours = isinstance(record, dict) and record.get("version") == VERSION
         if is_ours and all(isinstance(record.get(key), str) for key in texts):
             yield record
+
+
+def size_in(record: Mapping[str, Any]) -> int:
+    size = record.get("sizeBytes")
+    return size if type(size) is int and 0 <= size < 1 << 64 else 0

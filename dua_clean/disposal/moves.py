@@ -3,17 +3,23 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dua_clean import paths
 from dua_clean.evidence.directories import NO_FOLLOW, identify, open_exactly
-from dua_clean.model import Identity
+from dua_clean.model.candidate import Identity
 
 
 class Replaced(OSError):
     def __init__(self, path: str) -> None:
         super().__init__(errno.ESTALE, "It was replaced after its last check", path)
+
+
+def announce(path: str) -> None:
+    """Every route that changes the user's files calls this first. An audit hook can veto it by raising."""
+    sys.audit("dua_clean.dispose", path)
 
 
 @contextmanager

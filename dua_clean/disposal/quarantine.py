@@ -6,8 +6,6 @@
 An item is restorable exactly when both exist, so there is no step at which a crash can lose one.
 """
 
-from __future__ import annotations
-
 import calendar
 import json
 import os
@@ -15,15 +13,25 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
 
-from dua_clean import display, exclusions, paths, textfile
-from dua_clean.disposal import moves
-from dua_clean.guard import PROTECTED_NAMES
-from dua_clean.model import Candidate, Host
-from dua_clean.scope import Scope
+from dua_clean import display, paths, textfile
+from dua_clean.disposal import journal, moves
+from dua_clean.guard import exclusions
+from dua_clean.model.candidate import Candidate
+from dua_clean.model.host import SECRET_NAMES, Host
+from dua_clean.model.options import Scope
+from dua_clean.validation import checked
 
 VERSION = 1
 _BATCH = re.compile(r"\d{8}-\d{6}-\d{6}")
+
+
+class _Record(TypedDict):
+    version: Literal[1]
+    path: str
+    sizeBytes: NotRequired[Any]
+    parentInode: NotRequired[Any]
 
 
 @dataclass(frozen=True)
@@ -105,6 +113,7 @@ def restore(item: Item, scope: Scope) -> str | None:
                     return "it is outside home, and not where it was taken from; name the place with --root"
                 if entry := exclusions.protected(scope.config.protect, scope).covering(item.path):
                     return f"it is not where it was taken from, and the config protects {entry}"
+            moves.announce(item.path)
             moves.move(f"{item.slot}/{name}", None, descriptor, name)
     except FileExistsError:
         return "something is there already"
@@ -127,7 +136,7 @@ def _objection(item: Item, host: Host) -> str | None:
     path = item.path
     if not paths.is_normal(path):
         return "its record has no absolute path free of . and .."
-    if PROTECTED_NAMES.union({".git"}).intersection(path.lower().split("/")) or paths.within(
+    if SECRET_NAMES.union({".git"}).intersection(path.lower().split("/")) or paths.within(
         path, host.state_dir
     ):
         return "its record names a protected place"
@@ -138,17 +147,10 @@ def _objection(item: Item, host: Host) -> str | None:
 
 def _item(slot: str) -> Item:
     try:
-        record = json.loads(textfile.read_text(slot + ".json"))
-        if record["version"] != VERSION:
-            return Item(slot, damage=f"{slot}.json has a version that this dua-clean cannot read")
-        path, size = record["path"], record.get("sizeBytes")
-        if not isinstance(path, str):
-            raise TypeError
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return Item(slot, damage=f"{slot}.json is missing or damaged; the directory itself is in {slot}")
-    return Item(
-        slot, path, size if type(size) is int and 0 <= size < 1 << 64 else 0, record.get("parentInode")
-    )
+        record = checked(json.loads(textfile.read_text(slot + ".json")), _Record)
+    except (OSError, ValueError, RecursionError):
+        return Item(slot, damage=f"{slot}.json is missing, damaged or too new; the directory is in {slot}")
+    return Item(slot, record["path"], journal.size_in(record), record.get("parentInode"))
 
 
 def _directories(directory: str) -> list[os.DirEntry[str]]:

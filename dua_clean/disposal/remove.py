@@ -3,8 +3,6 @@
 It runs in the worker processes. It is iterative and holds few descriptors, so depth is no limit.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import stat
@@ -12,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dua_clean.evidence.directories import NO_FOLLOW, identify, open_exactly
-from dua_clean.model import Identity
+from dua_clean.model.candidate import Identity
 
 ENTRIES_PER_TASK = 1000
 _OPEN_AT_ONCE = 32

@@ -3,8 +3,6 @@
 So a project sees its directory whole or absent, and Git sees nothing.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from contextlib import suppress
@@ -12,8 +10,8 @@ from contextlib import suppress
 from dua_clean import display, paths
 from dua_clean.disposal import journal, moves
 from dua_clean.evidence.directories import identify
-from dua_clean.finders.artifacts import TOMBSTONE_PREFIX
-from dua_clean.model import Host, Identity
+from dua_clean.model.candidate import Identity
+from dua_clean.model.host import TOMBSTONE_PREFIX, Host
 from dua_clean.textfile import read_bytes
 
 CONTENT = "content"

@@ -6,7 +6,8 @@ from importlib import import_module
 
 from dua_clean.disposal import moves
 from dua_clean.evidence import mounts
-from dua_clean.model import Candidate, Host
+from dua_clean.model.candidate import Candidate
+from dua_clean.model.host import Host
 
 
 def reachable(path: str, host: Host) -> bool:
@@ -29,4 +30,4 @@ def send(candidate: Candidate, host: Host) -> None:
 
 
 def _data_home(host: Host) -> str:
-    return host.directory("XDG_DATA_HOME", ".local/share")
+    return os.path.realpath(host.xdg("XDG_DATA_HOME"))

@@ -1,7 +1,5 @@
 """The two ways out of quarantine, each with its line in the journal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from dua_clean import display
@@ -10,8 +8,8 @@ from dua_clean.disposal.disposer import Disposer
 from dua_clean.disposal.journal import Journal
 from dua_clean.disposal.quarantine import Batch, Item
 from dua_clean.evidence.directories import identify
-from dua_clean.model import Host, InputError
-from dua_clean.scope import Scope
+from dua_clean.model.host import Host, InputError
+from dua_clean.model.options import Scope
 
 
 def select(host: Host, name: str | None, wanted: tuple[str, ...] = ()) -> list[tuple[Batch, Item]]:
@@ -31,6 +29,7 @@ def select(host: Host, name: str | None, wanted: tuple[str, ...] = ()) -> list[t
 def restore(selected: list[tuple[Batch, Item]], scope: Scope) -> Iterator[tuple[Item, str | None]]:
     """Each item, with the reason why it stays in quarantine if it does."""
     for batch, item in selected:
+        moves.announce(item.slot)
         objection = quarantine.restore(item, scope)
         if objection is None:
             Journal(scope.host, batch.name).write("restored", path=item.path, sizeBytes=item.size)
@@ -49,6 +48,7 @@ def purge(batch: Batch, disposer: Disposer, host: Host) -> str | None:
                 "purged", path=batch.path, sizeBytes=batch.size, tombstone=tombstone
             )
 
+    moves.announce(batch.path)
     disposer.measure_from_now(quarantine.location(host))
     try:
         with moves.opened(batch.path) as descriptor:

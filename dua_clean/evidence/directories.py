@@ -5,7 +5,7 @@ import os
 import struct
 import sys
 
-from dua_clean.model import Identity
+from dua_clean.model.candidate import Identity
 
 NO_FOLLOW = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 # Passing through a directory needs no right to list it, where the system can say so.
@@ -48,3 +48,11 @@ def identify(descriptor: int) -> Identity:
     except OSError:
         generation = b""  # this filesystem keeps none
     return Identity(status.st_dev, status.st_ino, int.from_bytes(generation))
+
+
+def names_in(directory: str) -> list[str]:
+    """In order. An absent directory is empty; unlike with a glob, an unreadable one is an OSError."""
+    try:
+        return sorted(os.listdir(directory))
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 
+from dua_clean.evidence.directories import names_in
+
 
 class Held(Exception):
     """Another process holds the lock at this path."""
@@ -56,9 +58,6 @@ def _expand(directory: str, parts: list[str]) -> Iterator[str]:
         return
     names = parts[:1]
     if not set("*?[").isdisjoint(parts[0]):
-        try:
-            names = sorted(name for name in os.listdir(directory) if fnmatchcase(name, parts[0]))
-        except (FileNotFoundError, NotADirectoryError):
-            return
+        names = [name for name in names_in(directory) if fnmatchcase(name, parts[0])]
     for name in names:
         yield from _expand(os.path.join(directory, name), parts[1:])

@@ -8,12 +8,23 @@ from typing import NamedTuple, TypeVar
 
 import psutil
 
-from dua_clean.model import Host
+from dua_clean import paths
+from dua_clean.model.host import Host
 
 T = TypeVar("T")
 _ENVIRONMENTS = ("VIRTUAL_ENV", "CONDA_PREFIX")
 # Denied, closed meanwhile, or a path too long for the kernel to spell.
 _ONE_ANSWER_MISSING = (errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENAMETOOLONG)
+_RUNTIMES = re.compile(
+    r"(?:node(?:js|mon)?|npm|npx|yarn|pnpm|bun|deno|tsc|tsx|vite|esbuild|webpack|turbo|nx|next-server|jest"
+    r"|python|pypy|uvx?|pip|poetry|pipenv|pdm|pixi|hatch|pytest|tox|nox|mypy|ruff|jupyter.*|gunicorn|uvicorn"
+    r"|cargo.*|rustc|rust-analyzer|zig|g?make|ninja|cmake|ctest|meson|bazel|g?cc|[cg]\+\+|clang.*|go|just"
+    r"|java|gradlew?|mvnw?|sbt|scala|kotlinc?|clj|clojure|dotnet|msbuild|swift.*|xcodebuild|pod|dart|flutter"
+    r"|mix|elixir|erl|beam\.smp|ghc|cabal|stack|dune|elm|nim|nimble|php.*|composer|ruby|bundler?|rails|rake"
+    r"|perl|unity|unrealeditor|godot.*|terraform|tofu|terragrunt|pio|platformio)[\d.]*t?",
+    re.IGNORECASE,
+)
+SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "fish"))
 _MAPPED = re.compile(rb" (/.*)")
 
 
@@ -29,6 +40,13 @@ class Process(NamedTuple):
     environments: list[str]
     mapped: set[str]
     descriptors: dict[int, str]
+
+
+def is_runtime(process: Process) -> bool:
+    # Started through `env`, a script such as mvn bears its shell's name, and has its own in second place.
+    words = process.arguments[: 2 if process.name in SHELLS else 1]
+    names = (process.name, *map(paths.name, (process.executable, *words)))
+    return any(map(_RUNTIMES.fullmatch, names))
 
 
 def table(host: Host) -> dict[int, Process]:

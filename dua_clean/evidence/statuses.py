@@ -4,8 +4,6 @@ Building Python's `stat_result` costs as much as the system call. So the C libra
 where we know its `struct stat` and a trial bears that out. Elsewhere `os.lstat` does.
 """
 
-from __future__ import annotations
-
 import os
 import stat
 import sys

@@ -5,8 +5,6 @@ amount of work, and returns sums and the directories that are left. They change 
 directory, because looking up a bare name is the cheapest `lstat` there is.
 """
 
-from __future__ import annotations
-
 import os
 import stat
 from array import array
@@ -18,12 +16,12 @@ from dua_clean import patterns
 from dua_clean.evidence import hardlinks
 from dua_clean.evidence.directories import NO_FOLLOW, change_to, identify
 from dua_clean.evidence.statuses import Statuses
-from dua_clean.model import Identity, Usage
+from dua_clean.model.candidate import Identity, Usage
 
 ENTRIES_PER_TASK = 4000
 _ENTRIES_AT_FIRST = 200  # enough for a small cache; a large tree soon makes way for the next
 _DOT_GIT = frozenset(b"." + bytes(letters) for letters in product(b"gG", b"iI", b"tT"))
-_TELLTALES = _DOT_GIT | {b"HEAD"}
+_REPOSITORY_NAMES = _DOT_GIT | {b"HEAD"}
 _table = cache(Statuses)  # one for each process
 
 
@@ -36,7 +34,7 @@ class Watch(NamedTuple):
     fold: bool = False
 
 
-class Sighting(NamedTuple):
+class Marker(NamedTuple):
     """`repository`, `dead-link` (of a `.git`), `mount`, `unreadable`, `unremovable`, or a watch's code."""
 
     code: str
@@ -46,7 +44,7 @@ class Sighting(NamedTuple):
 
 class Tree(NamedTuple):
     usage: Usage
-    sightings: tuple[Sighting, ...] = ()
+    markers: tuple[Marker, ...] = ()
 
 
 class Walk(NamedTuple):
@@ -56,9 +54,9 @@ class Walk(NamedTuple):
     watches: tuple[Watch, ...] = ()
 
 
-# Size, entries, newest change, packed (inode, links, size) rows, sightings, and the top's identity.
+# Size, entries, newest change, packed (inode, links, size) rows, markers, and the top's identity.
 # Plain tuples, because thousands of them are pickled.
-Sums = tuple[int, int, float, bytes, tuple[Sighting, ...], tuple[int, ...]]
+Sums = tuple[int, int, float, bytes, tuple[Marker, ...], tuple[int, ...]]
 
 
 def start(top: str) -> list[bytes]:
@@ -72,7 +70,7 @@ def measure(walk: Walk, todo: list[bytes]) -> tuple[Sums, list[bytes]]:
     try:
         status, identity = _open_top(top)
     except OSError as error:
-        return (0, 0, 0.0, b"", (_sighting("unreadable", top, error),), ()), []
+        return (0, 0, 0.0, b"", (_marker("unreadable", top, error),), ()), []
     tally = _Tally(walk, status.st_dev, todo)
     if is_first:
         tally.count_top(top, status)
@@ -93,7 +91,7 @@ class _Tally:
         self.size = self.entries = 0
         self.newest = 0.0
         self.links = array("Q")
-        self.seen: dict[str, Sighting] = {}
+        self.seen: dict[str, Marker] = {}
 
     def count_top(self, path: bytes, status: os.stat_result) -> None:
         self.size = status.st_size if self._walk.apparent_size else status.st_blocks * 512
@@ -107,7 +105,7 @@ class _Tally:
             try:
                 change_to(path)
                 names = os.listdir(b".")
-                if not _TELLTALES.isdisjoint(names) and (repository := _repository(path, names)):
+                if not _REPOSITORY_NAMES.isdisjoint(names) and (repository := _repository(path, names)):
                     self._see(*repository)
                 while table.fill(path, names):
                     self._sum()
@@ -161,12 +159,12 @@ class _Tally:
             self._see("unreadable", path, error)
 
     def _see(self, code: str, path: bytes, error: OSError | None = None) -> None:
-        self.seen.setdefault(code, _sighting(code, path, error))
+        self.seen.setdefault(code, _marker(code, path, error))
 
 
 def combine(walk: Walk, parts: list[Sums]) -> Tree:
     """The tree that these sums describe, with each hard-linked file counted once."""
-    sizes, entries, newest, links, sightings, identities = zip(*parts, strict=True)
+    sizes, entries, newest, links, markers, identities = zip(*parts, strict=True)
     size = sum(sizes)
     repeated, outside, shared = hardlinks.settle(b"".join(links))
     usage = Usage(
@@ -177,7 +175,7 @@ def combine(walk: Walk, parts: list[Sums]) -> Tree:
         identity=Identity(*identities[0]) if identities[0] else None,
         shared=shared,
     )
-    return Tree(usage, tuple(sorted(chain(*sightings))))
+    return Tree(usage, tuple(sorted(chain(*markers))))
 
 
 def changed_since(moment: float, todo: list[bytes]) -> tuple[bool, list[bytes]]:
@@ -212,8 +210,8 @@ def _open_top(path: bytes) -> tuple[os.stat_result, tuple[int, ...]]:
         os.close(descriptor)
 
 
-def _sighting(code: str, path: bytes, error: OSError | None = None) -> Sighting:
-    return Sighting(code, os.fsdecode(path), error.strerror or "" if error else "")
+def _marker(code: str, path: bytes, error: OSError | None = None) -> Marker:
+    return Marker(code, os.fsdecode(path), error.strerror or "" if error else "")
 
 
 def _repository(path: bytes, names: list[bytes]) -> tuple[str, bytes] | None:
@@ -240,11 +238,11 @@ def _can_empty(path: bytes, uid: int) -> bool:
         return False
 
 
-def _watched(watch: Watch, table: Statuses, is_directory: bytes) -> Sighting | None:
+def _watched(watch: Watch, table: Statuses, is_directory: bytes) -> Marker | None:
     match = patterns.from_lines(watch.lines, watch.fold).match
     base = len(os.fsencode(watch.base.rstrip("/"))) + 1
     for directory, name, kind in zip(table.directories, table.names, is_directory, strict=True):
         path = directory + b"/" + name
         if (pattern := match(path[base:], kind == 1)) and not pattern.negated:
-            return Sighting(watch.code, os.fsdecode(path), os.fsdecode(pattern.line))
+            return Marker(watch.code, os.fsdecode(path), os.fsdecode(pattern.line))
     return None

@@ -1,1 +1,1 @@
-"""Discovery, sizing and judging on a pool of worker processes; groups and totals."""
+"""Finds are sized and judged on the pool, then grouped, totalled and selected."""

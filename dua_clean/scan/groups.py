@@ -1,14 +1,13 @@
 """Virtual parents. A group is a way to show candidates together, and never a path to delete."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from dua_clean import paths
-from dua_clean.model import Candidate, Kind, Status
+from dua_clean.model.candidate import Candidate, Kind
+from dua_clean.model.reasons import Status
 from dua_clean.scan.totals import Totals
 
 

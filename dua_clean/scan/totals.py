@@ -1,10 +1,8 @@
 """Totals over several candidates, with each hard-linked file counted once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
-from dua_clean.model import Candidate
+from dua_clean.model.candidate import Candidate
 
 
 class Totals:

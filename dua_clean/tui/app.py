@@ -1,7 +1,5 @@
 """The application: one screen, a theme, and the ways out."""
 
-from __future__ import annotations
-
 import asyncio
 import signal
 from collections.abc import Iterable, Sequence
@@ -12,10 +10,10 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.pilot import Pilot
 
-from dua_clean.model import Candidate
-from dua_clean.tui.dialogs import Question
+from dua_clean.model.candidate import Candidate
+from dua_clean.tui.screens.dialogs import Question
+from dua_clean.tui.screens.main_screen import MainScreen
 from dua_clean.tui.session import Session
-from dua_clean.tui.workbench import Workbench
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -33,13 +31,13 @@ class CleanApp(App[None]):
         environment = session.scope.host.env
         # With the terminal's own colours, NO_COLOR means none, and not a grey copy of the theme.
         super().__init__(ansi_color=True if environment.get("NO_COLOR") else None)
-        self.workbench = Workbench(session)
+        self.main_screen = MainScreen(session)
         # Terminals that set COLORFGBG end it with the number of their background colour.
         if environment.get("COLORFGBG", "").endswith((";7", ";15")) and "TEXTUAL_THEME" not in environment:
             self.theme = "textual-light"
 
-    def get_default_screen(self) -> Workbench:
-        return self.workbench
+    def get_default_screen(self) -> MainScreen:
+        return self.main_screen
 
     def on_load(self) -> None:
         if not self.is_headless:
@@ -48,7 +46,7 @@ class CleanApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
-            self.workbench.key_was_pressed()
+            self.main_screen.key_was_pressed()
             if isinstance(self.screen, Question) and self.screen.take(event):
                 return
         await super().on_event(event)
@@ -88,4 +86,4 @@ def run(session: Session, keys: Sequence[str] = ()) -> tuple[int, list[Candidate
     app.run(
         headless=bool(keys), size=(100, 40) if keys else None, auto_pilot=press_and_leave if keys else None
     )
-    return app.return_code or 0, list(app.workbench.catalogue.marks.values())
+    return app.return_code or 0, list(app.main_screen.state.marks.values())

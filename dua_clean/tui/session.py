@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from dua_clean.model import Mode, Result
-from dua_clean.scan.filters import Filters
-from dua_clean.scope import Scope
-from dua_clean.tui.jobs import Background
+from dua_clean.api import AsyncScan
+from dua_clean.model.candidate import Result
+from dua_clean.model.options import Scope
 
 
 @dataclass
 class Session:
     scope: Scope
-    filters: Filters = field(default_factory=Filters)
     size_format: str = "metric"
-    mode: Mode | None = None
     show_refused: bool = False
     check_entries: bool = True
     read_only: bool = False  # a replay of keys, which never disposes or restores
-    first_scan: Background | None = None  # begun before Textual was loaded
+    first_scan: AsyncScan | None = None  # begun before Textual was loaded
 
     failed: bool = False
     results: list[Result] = field(default_factory=list)

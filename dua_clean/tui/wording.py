@@ -1,7 +1,5 @@
 """The text of rows and panes. Names are escaped, and become `Text`, which has no markup."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,11 +9,12 @@ from rich.style import Style
 from rich.text import Text
 
 from dua_clean import display, paths
-from dua_clean.model import Candidate, Kind, Reason, Result, Status
+from dua_clean.api.jobs import Entry
+from dua_clean.model.candidate import Candidate, Kind, Result
+from dua_clean.model.reasons import Reason
 from dua_clean.scan.groups import Group
 from dua_clean.scan.totals import Totals
-from dua_clean.tui.catalogue import Digest, Item
-from dua_clean.tui.jobs import Entry
+from dua_clean.tui.state import Digest, Item
 
 BOLD = Style(bold=True)
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -61,7 +60,7 @@ class Wording:
         return (display.escape(below) or self.path(item.path)) + "/" * isinstance(item, Group)
 
     def reason(self, reason: Reason) -> Text:
-        effect = "review" if reason.review else "ok" if reason.status is Status.READY else reason.status
+        effect = reason.effect
         return Text.assemble((f"{effect:<8}", self.tone(effect)), self.sentence(str(reason)))
 
     def about_candidate(self, candidate: Candidate) -> list[Text]:

@@ -3,8 +3,6 @@
 pygit2 drops negations and cannot name a rule, so this reads the ignore files itself.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import re

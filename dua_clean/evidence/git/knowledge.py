@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dua_clean import display, paths
 from dua_clean.evidence.git import layout
 from dua_clean.evidence.git.layout import GitError, Mark
-from dua_clean.model import Host
+from dua_clean.model.host import Host
 
 if TYPE_CHECKING:
     from dua_clean.evidence.git.ignore import Ignored, NotIgnored

@@ -10,7 +10,7 @@ from pygit2.enums import ConfigLevel, RepositoryOpenFlag
 
 from dua_clean.evidence.git.layout import GitError
 from dua_clean.evidence.git.tracked import Listing
-from dua_clean.model import Host
+from dua_clean.model.host import Host
 from dua_clean.paths import fold
 
 
@@ -28,7 +28,7 @@ class LibraryRepository:
         with _as_git_errors():
             search_path = pygit2.settings.search_path
             search_path[ConfigLevel.GLOBAL] = host.home
-            search_path[ConfigLevel.XDG] = host.directory("XDG_CONFIG_HOME", ".config") + "/git"
+            search_path[ConfigLevel.XDG] = host.xdg("XDG_CONFIG_HOME") + "/git"
             self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
             if self._repository.workdir != top.rstrip("/") + "/":
                 raise GitError("its work tree is elsewhere")

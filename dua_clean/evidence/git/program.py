@@ -6,7 +6,7 @@ from functools import cached_property
 from dua_clean.evidence import programs
 from dua_clean.evidence.git.layout import GitError
 from dua_clean.evidence.git.tracked import Listing
-from dua_clean.model import Host
+from dua_clean.model.host import Host
 
 _TIMEOUT = 20
 

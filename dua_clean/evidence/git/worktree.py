@@ -1,7 +1,5 @@
 """One worktree's answers: from pygit2 where it can read the repository, and from `git` where not."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Callable
@@ -13,7 +11,7 @@ from dua_clean.evidence.git import layout, program
 from dua_clean.evidence.git.ignore import Ignored, IgnoreFiles, NotIgnored
 from dua_clean.evidence.git.index import IndexFile
 from dua_clean.evidence.git.layout import GitError
-from dua_clean.model import Host
+from dua_clean.model.host import Host
 
 T = TypeVar("T")
 
@@ -111,7 +109,7 @@ class Worktree:
 
     @cached_property
     def _xdg_directory(self) -> str:
-        return self._host.directory("XDG_CONFIG_HOME", ".config") + "/git"
+        return self._host.xdg("XDG_CONFIG_HOME") + "/git"
 
     def _read_stamp(self) -> list[tuple[int, ...]]:
         stamp: list[tuple[int, ...]] = []

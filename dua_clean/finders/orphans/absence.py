@@ -9,8 +9,9 @@ import re
 
 from dua_clean import paths
 from dua_clean.evidence.mounts import mount_points
-from dua_clean.finders.orphans.locations import hermes_root
-from dua_clean.model import Host, Reason, hold, proof, review
+from dua_clean.finders.orphans.store_locations import hermes_root
+from dua_clean.model.host import Host
+from dua_clean.model.reasons import Code, Reason, hold, proof, review
 from dua_clean.textfile import read_text
 
 FSTAB = "/etc/fstab"
@@ -35,20 +36,20 @@ def exists(path: str) -> bool:
 def by_its_parent(checkout: str, host: Host) -> Reason:
     """It is deleted if the directory that held it is still there, with other things in it."""
     if doubt := _out_of_sight(checkout) or _parent_doubt(paths.parent(checkout)):
-        return review("unproven", f"{checkout} is missing, but {doubt}")
-    return proof("orphan", f"{checkout} is gone, and the directory that held it is still there")
+        return review(Code.UNPROVEN, f"{checkout} is missing, but {doubt}")
+    return proof(Code.ORPHAN, f"{checkout} is gone, and the directory that held it is still there")
 
 
 def by_hermes_rule(checkout: str, host: Host) -> Reason:
     """Containers share a data root, and record paths that never existed on this side."""
     if doubt := _out_of_sight(checkout):
-        return hold("unproven", f"{checkout} is missing, but {doubt}")
+        return hold(Code.UNPROVEN, f"{checkout} is missing, but {doubt}")
     above = paths.parent(checkout)
     if paths.within(os.path.realpath(checkout), hermes_root(host)):
-        return proof("orphan", f"{checkout} is gone from Hermes's own data root")
+        return proof(Code.ORPHAN, f"{checkout} is gone from Hermes's own data root")
     if paths.name(above) == ".worktrees" and exists(above):
-        return proof("orphan", f"{checkout} is gone, and its .worktrees is still there")
-    return hold("unproven", f"{checkout} is missing, but may be in a container or on an unmounted volume")
+        return proof(Code.ORPHAN, f"{checkout} is gone, and its .worktrees is still there")
+    return hold(Code.UNPROVEN, f"{checkout} is missing, but may be in a container or on an unmounted volume")
 
 
 def _out_of_sight(checkout: str) -> str | None:

@@ -8,8 +8,8 @@ from dua_clean import paths
 from dua_clean.finders.toolchains import versions
 from dua_clean.finders.toolchains.installs import entries
 from dua_clean.finders.toolchains.pinfiles import text_of
-from dua_clean.finders.toolchains.values import Evidence, Install
-from dua_clean.model import Reason, hold, review
+from dua_clean.finders.toolchains.pins import Evidence, Install
+from dua_clean.model.reasons import Code, Reason, hold, review
 
 _WITH_PYTHON = (
     r"(pip|setuptools|wheel|packaging|pkg_resources|_distutils_hack|distutils|easy_install|README|__pycache__)"
@@ -21,7 +21,7 @@ _WITH_R = (
     r"|translations|utils"
 )
 # For each tool: where packages are put inside an install, and the names that come with it.
-_SHELVES = {
+_PACKAGE_FOLDERS = {
     "node": (("lib/node_modules/*", ".npm/lib/node_modules/*"), r"npm|corepack"),
     "python": (("lib/*/site-packages/*", "site-packages/*"), _WITH_PYTHON),
     "go": (("packages/bin/*", "packages/src/*"), r"go|gofmt"),
@@ -47,13 +47,13 @@ def own_content(install: Install) -> Iterator[Reason]:
     tool = versions.tool_key(install.tool)
     if tool == "python":
         if os.path.lexists(f"{prefix}/pyvenv.cfg"):
-            yield review("environments", "it is a virtualenv, not a release that can be installed again")
+            yield review(Code.ENVIRONMENTS, "it is a virtualenv, not a release that can be installed again")
         if environments := _names(prefix, "envs/*", evidence):
-            yield review("environments", f"it holds environments: {_some(environments)}")
+            yield review(Code.ENVIRONMENTS, f"it holds environments: {_some(environments)}")
     if packages := _packages(tool, prefix, evidence):
-        yield review("global-packages", f"packages were installed into it: {_some(packages)}")
+        yield review(Code.GLOBAL_PACKAGES, f"packages were installed into it: {_some(packages)}")
     for doubt in evidence.doubts[:1]:
-        yield hold("unreadable", f"{doubt.path} {doubt.text}")
+        yield hold(Code.UNREADABLE, f"{doubt.path} {doubt.text}")
 
 
 def _packages(tool: str, prefix: str, evidence: Evidence) -> set[str]:
@@ -61,10 +61,10 @@ def _packages(tool: str, prefix: str, evidence: Evidence) -> set[str]:
         return _ruby_packages(prefix, evidence)
     if tool == "rust":  # where the install is also Cargo's home
         return set(re.findall(r'(?m)^"([\w-]+) ', text_of(f"{prefix}/.crates.toml", "", evidence)))
-    shelves, shipped = _SHELVES.get(tool, ((), ""))
+    folders, shipped = _PACKAGE_FOLDERS.get(tool, ((), ""))
     if tool == "go" and any(os.path.lexists(f"{prefix}/{go}") for go in ("bin/go", "go/bin/go")):
-        shelves += ("bin/*",)  # in these two layouts it is GOBIN
-    names = (name for shelf in shelves for name in _names(prefix, shelf, evidence))
+        folders += ("bin/*",)  # in these two layouts it is GOBIN
+    names = (name for folder in folders for name in _names(prefix, folder, evidence))
     return {re.sub(r"-\d.*", "", name) for name in names if not re.fullmatch(shipped, name)}
 
 

@@ -6,9 +6,10 @@ import re
 from dua_clean import paths
 from dua_clean.finders.toolchains import formats, pinfiles, versions
 from dua_clean.finders.toolchains.installs import Inventory, entries
-from dua_clean.finders.toolchains.layouts import LAYOUTS, home_of, locate_all
-from dua_clean.finders.toolchains.values import Evidence, Origin, Pin
-from dua_clean.model import Host
+from dua_clean.finders.toolchains.layouts import LAYOUTS, home_of
+from dua_clean.finders.toolchains.pins import Evidence, Origin, Pin
+from dua_clean.locations import locate
+from dua_clean.model.host import Host
 
 _MISE_DIRECTORIES = (
     "$MISE_CONFIG_DIR",
@@ -30,7 +31,7 @@ _VERSION_VARIABLES = {
 }
 _PATH_VARIABLES = ("PATH", "JAVA_HOME", "GOROOT")
 # Where a tool that a manager installed, such as Poetry or a pipx package, keeps its virtualenv.
-_ENVIRONMENT_SHELVES = ("", "venvs", "envs")
+_ENVIRONMENT_FOLDERS = ("", "venvs", "envs")
 
 
 def read_defaults(host: Host, inventory: Inventory, evidence: Evidence) -> set[str]:
@@ -55,16 +56,16 @@ def _global_files(host: Host, evidence: Evidence) -> dict[str, pinfiles.PinFile]
             is_toml = layout.default.endswith(".toml")
             kind = pinfiles.RUSTUP_SETTINGS if is_toml else pinfiles.version_file(layout.tool)
             files[os.path.join(home_of(layout, host), layout.default)] = kind
-    for directory in locate_all(("$XDG_CONFIG_HOME/uv",), host):
+    for directory in locate(("$XDG_CONFIG_HOME/uv",), host):
         for name in (".python-version", ".python-versions"):
             files[paths.child(directory, name)] = pinfiles.version_file("python")
-    for directory in locate_all(("~/.config",), host):
+    for directory in locate(("~/.config",), host):
         files[paths.child(directory, "mise.toml")] = pinfiles.MISE
-    for directory in locate_all(_MISE_DIRECTORIES, host):
+    for directory in locate(_MISE_DIRECTORIES, host):
         for entry in (*entries(directory, "", evidence), *entries(f"{directory}/conf.d", "", evidence)):
             if entry.name.endswith(pinfiles.MISE_SUFFIXES):
                 files[entry.path] = pinfiles.MISE
-    return files | dict.fromkeys(locate_all(_MISE_FILES, host), pinfiles.MISE)
+    return files | dict.fromkeys(locate(_MISE_FILES, host), pinfiles.MISE)
 
 
 def _read_aliases(directory: str, host: Host, evidence: Evidence) -> None:
@@ -88,7 +89,7 @@ def _read_aliases(directory: str, host: Host, evidence: Evidence) -> None:
 def _read_tracked(host: Host, evidence: Evidence) -> None:
     """mise links to each config that it has loaded, outside home too, and leaves dead links behind."""
     names = pinfiles.known_names(host)
-    for directory in locate_all(_MISE_TRACKED, host):
+    for directory in locate(_MISE_TRACKED, host):
         for entry in entries(directory, "", evidence):
             path = os.path.realpath(entry.path)
             fallback = pinfiles.MISE if path.endswith(pinfiles.MISE_SUFFIXES) else pinfiles.TOOL_VERSIONS
@@ -117,9 +118,9 @@ def _read_installed_environments(inventory: Inventory, evidence: Evidence) -> No
     for install in inventory.installs.values():
         inner = Evidence()
         places = [install.path]
-        for shelf in _ENVIRONMENT_SHELVES:
+        for folder in _ENVIRONMENT_FOLDERS:
             # An install that cannot be listed is held for that, and does not hold the others.
-            places += [entry.path for entry in entries(os.path.join(install.path, shelf), "", Evidence())]
+            places += [entry.path for entry in entries(os.path.join(install.path, folder), "", Evidence())]
         for place in places:
             if os.path.lexists(f"{place}/pyvenv.cfg"):
                 pinfiles.read_environment(place, Origin.ENVIRONMENT, inner)

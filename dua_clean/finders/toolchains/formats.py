@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import tomli  # unlike tomllib, it reads TOML 1.1, as mise does
-
+from dua_clean import textfile
 from dua_clean.finders.toolchains import ranges
 
 
@@ -129,8 +128,8 @@ def go_mod(text: str) -> Parsed:
 def _toml(tool: str, read: Callable[[dict[str, Any]], Parsed]) -> Parser:
     def parse(text: str) -> Parsed:
         try:
-            document = tomli.loads(text, parse_float=str)  # python = 3.10 is not 3.1
-        except (ValueError, RecursionError) as error:
+            document = textfile.toml(text, parse_float=str)  # python = 3.10 is not 3.1
+        except ValueError as error:
             where = re.search(r"\(at .*\)$", str(error))
             yield Fault(tool, f"is not valid TOML {where[0] if where else ''}".strip())
         else:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from dua_clean import paths
 from dua_clean.finders.toolchains import versions
 from dua_clean.finders.toolchains.layouts import LAYOUTS, Layout, installs_of
-from dua_clean.finders.toolchains.values import Evidence, Install, Link, Origin, Pin
-from dua_clean.model import Host
+from dua_clean.finders.toolchains.pins import Evidence, Install, Link, Origin, Pin
+from dua_clean.model.host import Host
 
 # A name that no manager can read as an option, a path, a keyword or two arguments.
 _PLAIN_VERSION = re.compile(r"(?=.*\d)[A-Za-z0-9][\w.+-]*", re.ASCII)

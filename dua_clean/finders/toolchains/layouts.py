@@ -1,20 +1,13 @@
 """Each version manager as one entry of data."""
 
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from dua_clean.model import Host
-
-_XDG = {
-    "XDG_CACHE_HOME": ".cache",
-    "XDG_CONFIG_HOME": ".config",
-    "XDG_DATA_HOME": ".local/share",
-    "XDG_STATE_HOME": ".local/state",
-}
+from dua_clean.locations import locate
+from dua_clean.model.host import Host
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """Where one manager keeps its versions. Commands may use `{tool}` and `{version}`."""
 
     name: str
@@ -33,129 +26,47 @@ class Layout:
     prefix: str = ""  # where the files are, under a version's directory
 
 
+# fmt: off
 LAYOUTS = (
-    Layout(
-        "asdf",
-        homes=("$ASDF_DATA_DIR", "~/.asdf"),
-        installs="installs",
-        install="asdf install {tool} {version}",
-        uninstall="asdf uninstall {tool} {version}",
-    ),
-    Layout(
-        "mise",
-        homes=("$MISE_DATA_DIR", "$XDG_DATA_HOME/mise"),
-        installs="installs",
-        installs_variable="MISE_INSTALLS_DIR",
-        install="mise install {tool}@{version}",
-        uninstall="mise uninstall {tool}@{version}",
-        # A backend's directory (npm-prettier) is not its name, and mise reads nodejs as node.
-        exact=r"(?!nodejs/|golang/)\w+/.*",
-        loose=True,
-        own_links=r"(.*-)?(latest|stable)|lts.*|([a-z][\w-]*-|v)?\d[\d.]*",
-    ),
-    Layout(
-        "rbenv",
-        homes=("$RBENV_ROOT", "~/.rbenv"),
-        installs="versions",
-        tool="ruby",
-        install="rbenv install {version}",
-        uninstall="rbenv uninstall -f {version}",
-        default="version",
-    ),
-    Layout(
-        "nodenv",
-        homes=("$NODENV_ROOT", "~/.nodenv"),
-        installs="versions",
-        tool="node",
-        install="nodenv install {version}",
-        uninstall="nodenv uninstall -f {version}",
-        default="version",
-    ),
-    Layout(
-        "pyenv",
-        homes=("$PYENV_ROOT", "~/.pyenv"),
-        installs="versions",
-        tool="python",
-        install="pyenv install {version}",
-        uninstall="pyenv uninstall -f {version}",
-        default="version",
-    ),
-    Layout(
-        "nvm",
-        homes=("$NVM_DIR", "~/.nvm", "$XDG_CONFIG_HOME/nvm"),
-        installs="versions/node",
-        tool="node",
-        install="nvm install {version}",
-        aliases="alias",
-    ),
-    Layout(
-        "fnm",
-        homes=("$FNM_DIR", "$XDG_DATA_HOME/fnm", "~/.fnm", "~/Library/Application Support/fnm"),
-        installs="node-versions",
-        tool="node",
-        install="fnm install {version}",
-        uninstall="fnm uninstall {version}",
-        exact=r"node/v\d+\.\d+\.\d+",
-        loose=True,
-        aliases="aliases",
-        prefix="installation",
-    ),
-    Layout(
-        "rustup",
-        homes=("$RUSTUP_HOME", "~/.rustup"),
-        installs="toolchains",
-        tool="rust",
-        install="rustup toolchain install {version}",
-        uninstall="rustup toolchain uninstall {version}",
-        # rustup completes a name that has no host triple, and would remove that toolchain instead.
-        exact=r".*-[a-z]\w+-(unknown|apple|pc|linux|sun)-.+",
-        default="settings.toml",
-    ),
-    Layout(
-        "uv",
-        homes=("$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"),
-        installs="",
-        tool="python",
-        install="uv python install {version}",
-        uninstall="uv python uninstall {version}",
-        shape=r"[a-z]+-\d[^-]*-[a-z]+-\w+-\w+",
-        exact=r"python/[a-z]+-\d+\.\d+\.\d.*",
-        loose=True,
-        own_links=r"[a-z]+-\d+\.\d+[-+].*",
-    ),
-    Layout(
-        "sdkman",
-        homes=("$SDKMAN_DIR", "~/.sdkman"),
-        installs="candidates",
-        installs_variable="SDKMAN_CANDIDATES_DIR",
-        install="sdk install {tool} {version}",
-    ),
+    Layout("asdf", homes=("$ASDF_DATA_DIR", "~/.asdf"), installs="installs",
+           install="asdf install {tool} {version}", uninstall="asdf uninstall {tool} {version}"),
+    Layout("mise", homes=("$MISE_DATA_DIR", "$XDG_DATA_HOME/mise"), installs="installs",
+           installs_variable="MISE_INSTALLS_DIR", install="mise install {tool}@{version}",
+           uninstall="mise uninstall {tool}@{version}",
+           # A backend's directory (npm-prettier) is not its name, and mise reads nodejs as node.
+           exact=r"(?!nodejs/|golang/)\w+/.*", loose=True,
+           own_links=r"(.*-)?(latest|stable)|lts.*|([a-z][\w-]*-|v)?\d[\d.]*"),
+    Layout("rbenv", homes=("$RBENV_ROOT", "~/.rbenv"), installs="versions", tool="ruby",
+           install="rbenv install {version}", uninstall="rbenv uninstall -f {version}", default="version"),
+    Layout("nodenv", homes=("$NODENV_ROOT", "~/.nodenv"), installs="versions", tool="node",
+           install="nodenv install {version}", uninstall="nodenv uninstall -f {version}", default="version"),
+    Layout("pyenv", homes=("$PYENV_ROOT", "~/.pyenv"), installs="versions", tool="python",
+           install="pyenv install {version}", uninstall="pyenv uninstall -f {version}", default="version"),
+    Layout("nvm", homes=("$NVM_DIR", "~/.nvm", "$XDG_CONFIG_HOME/nvm"), installs="versions/node",
+           tool="node", install="nvm install {version}", aliases="alias"),
+    Layout("fnm", homes=("$FNM_DIR", "$XDG_DATA_HOME/fnm", "~/.fnm", "~/Library/Application Support/fnm"),
+           installs="node-versions", tool="node", install="fnm install {version}",
+           uninstall="fnm uninstall {version}", exact=r"node/v\d+\.\d+\.\d+", loose=True, aliases="aliases",
+           prefix="installation"),
+    Layout("rustup", homes=("$RUSTUP_HOME", "~/.rustup"), installs="toolchains", tool="rust",
+           install="rustup toolchain install {version}", uninstall="rustup toolchain uninstall {version}",
+           # rustup completes a name that has no host triple, and would remove that toolchain instead.
+           exact=r".*-[a-z]\w+-(unknown|apple|pc|linux|sun)-.+", default="settings.toml"),
+    Layout("uv", homes=("$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"), installs="", tool="python",
+           install="uv python install {version}", uninstall="uv python uninstall {version}",
+           shape=r"[a-z]+-\d[^-]*-[a-z]+-\w+-\w+", exact=r"python/[a-z]+-\d+\.\d+\.\d.*", loose=True,
+           own_links=r"[a-z]+-\d+\.\d+[-+].*"),
+    Layout("sdkman", homes=("$SDKMAN_DIR", "~/.sdkman"), installs="candidates",
+           installs_variable="SDKMAN_CANDIDATES_DIR", install="sdk install {tool} {version}"),
 )
-
-
-def locate(place: str, host: Host) -> str | None:
-    """The physical path of `~/a`, `$VARIABLE/a` or `/a`; None if the variable names no absolute path."""
-    if place.startswith("$"):
-        variable, _, below = place[1:].partition("/")
-        if variable in _XDG:
-            place = os.path.join(host.directory(variable, _XDG[variable]), below)
-        else:
-            named = host.env.get(variable, "")
-            place = os.path.join(named, below) if named else ""
-    place = host.expand(place)
-    return os.path.realpath(place) if os.path.isabs(place) else None
-
-
-def locate_all(places: tuple[str, ...], host: Host) -> list[str]:
-    return list(dict.fromkeys(filter(None, (locate(place, host) for place in places))))
+# fmt: on
 
 
 def home_of(layout: Layout, host: Host) -> str:
     """The home that the manager itself would use: its variable's, or else the first that exists."""
-    homes = locate_all(layout.homes, host)
-    return locate(layout.homes[0], host) or next(filter(os.path.lexists, homes), homes[0])
+    homes = locate(layout.homes, host)
+    return homes[0] if locate(layout.homes[:1], host) else next(filter(os.path.lexists, homes), homes[0])
 
 
 def installs_of(layout: Layout, host: Host) -> str:
-    moved = locate(f"${layout.installs_variable}", host)
-    return moved or os.path.realpath(os.path.join(home_of(layout, host), layout.installs))
+    return locate((f"${layout.installs_variable}", f"{home_of(layout, host)}/{layout.installs}"), host)[0]

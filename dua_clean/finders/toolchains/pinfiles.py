@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from dua_clean import paths
 from dua_clean.finders.toolchains import formats
-from dua_clean.finders.toolchains.values import Doubt, Evidence, Origin, Pin
-from dua_clean.model import Host
+from dua_clean.finders.toolchains.pins import Doubt, Evidence, Origin, Pin
+from dua_clean.model.host import Host
 from dua_clean.textfile import read_text
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dua_clean import paths
 from dua_clean.finders.toolchains import ranges, versions
 from dua_clean.finders.toolchains.installs import Inventory
-from dua_clean.finders.toolchains.values import Install
+from dua_clean.finders.toolchains.pins import Install
 
 _NEWEST = {"latest", "stable", "current", "node", "any", "default", "python", "cpython", "ruby"}
 _NODE_LINES = "argon boron carbon dubnium erbium fermium gallium hydrogen iron jod krypton"
@@ -23,13 +23,13 @@ def resolve(tool: str, request: str, inventory: Inventory, aliases: Mapping[str,
     found: set[str] = set()
     for key in versions.tool_keys(tool):
         names = _chain(request, aliases if key == "node" else {})
-        shelves: dict[str, list[Install]] = {}
+        by_manager: dict[str, list[Install]] = {}
         for install in inventory.installs.values():
             if versions.tool_key(install.tool) == key:
-                shelves.setdefault(paths.parent(install.path), []).append(install)
+                by_manager.setdefault(paths.parent(install.path), []).append(install)
         # Each manager resolves the request among its own versions, so each keeps its own answer.
-        for shelf in shelves.values():
-            found.update(install.path for install in _choose(key, names, shelf))
+        for siblings in by_manager.values():
+            found.update(install.path for install in _choose(key, names, siblings))
         for link in inventory.links:
             if versions.tool_key(link.tool) == key and any(_names_link(key, n, link.name) for n in names):
                 target = inventory.containing(link.target)
@@ -51,55 +51,57 @@ def _names_link(tool: str, request: str, name: str) -> bool:
     return request.replace("/", "-") == name or (versions.matches(tool, request, name) and not is_vaguer)
 
 
-def _choose(tool: str, names: list[str], shelf: list[Install]) -> list[Install]:
+def _choose(tool: str, names: list[str], siblings: list[Install]) -> list[Install]:
     # nvm's own files say exactly what lts/* means to it. Other managers look it up as they run.
-    if shelf[0].layout.name == "nvm" and (exact := _satisfying(tool, names[-1], shelf)):
-        return exact + [install for install in shelf if install.name.lstrip("v") in names]
-    return [install for name in names for install in _satisfying(tool, name, shelf)]
+    if siblings[0].layout.name == "nvm" and (exact := _satisfying(tool, names[-1], siblings)):
+        return exact + [install for install in siblings if install.name.lstrip("v") in names]
+    return [install for name in names for install in _satisfying(tool, name, siblings)]
 
 
-def _satisfying(tool: str, request: str, shelf: list[Install]) -> list[Install]:
+def _satisfying(tool: str, request: str, siblings: list[Install]) -> list[Install]:
     word = request.lower()
     if word.startswith("sub-"):  # counted back from a release that only the network knows
-        return shelf
+        return siblings
     if ranges.is_range(request):
-        return [install for part in request.split("||") for install in _in_range(tool, part.strip(), shelf)]
+        return [
+            install for part in request.split("||") for install in _in_range(tool, part.strip(), siblings)
+        ]
     if lts := re.fullmatch(r"lts(?:[-/](.*))?", word):
-        return _long_term(tool, lts[1] or "", shelf)
+        return _long_term(tool, lts[1] or "", siblings)
     if tool == "node" and word in _NODE_LTS:
-        return _long_term(tool, word, shelf)
-    named = _named(tool, request, shelf)
-    is_channel = word == "stable" and shelf[0].layout.name == "rustup"
-    return named + _newest(tool, shelf) if word in _NEWEST and not is_channel else named
+        return _long_term(tool, word, siblings)
+    named = _named(tool, request, siblings)
+    is_channel = word == "stable" and siblings[0].layout.name == "rustup"
+    return named + _newest(tool, siblings) if word in _NEWEST and not is_channel else named
 
 
-def _in_range(tool: str, bounds: str, shelf: list[Install]) -> list[Install]:
-    inside = [install for install in shelf if ranges.satisfies(_numbers(tool, install), bounds)]
+def _in_range(tool: str, bounds: str, siblings: list[Install]) -> list[Install]:
+    inside = [install for install in siblings if ranges.satisfies(_numbers(tool, install), bounds)]
     return _newest(tool, inside) if ranges.is_open(bounds) else inside
 
 
-def _named(tool: str, request: str, shelf: list[Install]) -> list[Install]:
-    exact = [install for install in shelf if install.name == request]
+def _named(tool: str, request: str, siblings: list[Install]) -> list[Install]:
+    exact = [install for install in siblings if install.name == request]
     if exact and len(_numbers(tool, exact[0])) >= 3:
         return exact  # and not 3.13.0rc1 too
     return [
         install
-        for install in shelf
+        for install in siblings
         if versions.matches(tool, request, install.name)
         or (tool == "python" and os.path.isdir(f"{install.path}/envs/{request}"))
     ]
 
 
-def _long_term(tool: str, line: str, shelf: list[Install]) -> list[Install]:
-    majors = {install.path: (*_numbers(tool, install), 0)[0] for install in shelf}
+def _long_term(tool: str, line: str, siblings: list[Install]) -> list[Install]:
+    majors = {install.path: (*_numbers(tool, install), 0)[0] for install in siblings}
     if tool == "node" and line in _NODE_LTS:
-        return [install for install in shelf if majors[install.path] == _NODE_LTS[line]]
+        return [install for install in siblings if majors[install.path] == _NODE_LTS[line]]
     known = {"node": tuple(_NODE_LTS.values()), "java": _JAVA_LTS}.get(tool)
     if not known or re.fullmatch(r"-\d+", line):
-        return shelf
+        return siblings
     # A line newer than these tables may have become the long-term one.
-    later = [install for install in shelf if majors[install.path] > max(known)]
-    return later + _newest(tool, (install for install in shelf if majors[install.path] in known))
+    later = [install for install in siblings if majors[install.path] > max(known)]
+    return later + _newest(tool, (install for install in siblings if majors[install.path] in known))
 
 
 def _newest(tool: str, installs: Iterable[Install]) -> list[Install]:

@@ -1,0 +1,96 @@
+"""The one application layer: the command line and the TUI call it, and so may any program.
+
+The manual's page on the API describes the names in `__all__`. The modules of this package are private.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Unpack
+
+from dua_clean.api import settings
+from dua_clean.api.runs import AsyncScan, Run, Scan
+from dua_clean.api.settings import Keywords, Path, Paths
+from dua_clean.model.action import Mode
+from dua_clean.model.candidate import Candidate, Choice, Kind, Outcome, Result, Tier
+from dua_clean.model.host import Host, InputError
+from dua_clean.model.options import Scope
+from dua_clean.model.reasons import Code, Reason, Status
+
+if TYPE_CHECKING:
+    from dua_clean.api.recovery import PastBatch, Restored
+
+__all__ = [
+    "AsyncScan",
+    "Candidate",
+    "Code",
+    "InputError",
+    "Kind",
+    "Mode",
+    "Outcome",
+    "Reason",
+    "Result",
+    "Scan",
+    "Status",
+    "Tier",
+    "dispose",
+    "explain",
+    "history",
+    "restore",
+    "scan",
+    "scan_async",
+]
+
+
+def scan(roots: Paths = (), **options: Unpack[Keywords]) -> Scan:
+    """Iterate over the candidates under `roots`, each as soon as it is judged."""
+    return Scan(settings.scope_of(roots, settings.options_of(options), Host.current()))
+
+
+def scan_async(roots: Paths | Scope = (), **options: Unpack[Keywords]) -> AsyncScan:
+    """As `scan`, for `async for`. It starts at once, in a process of its own."""
+    if not isinstance(roots, Scope):
+        roots = settings.scope_of(roots, settings.options_of(options), Host.current())
+    return AsyncScan(roots)
+
+
+def explain(path: Path, roots: Paths = (), **options: Unpack[Keywords]) -> Candidate:
+    """One path's verdict, with every check's answer among its reasons."""
+    physical, scope = settings.scope_around(path, roots, settings.options_of(options), Host.current())
+    with Run(scope) as run:
+        return run.explain(physical)
+
+
+def dispose(
+    paths: Path | Candidate | Iterable[Path | Candidate], roots: Paths = (), **options: Unpack[Keywords]
+) -> list[Result]:
+    """Dispose of each path that passes the guard now, and lies in home or one of `roots`."""
+    host, parsed = Host.current(), settings.options_of(options)
+    roots = settings.several(roots)
+    spellings = settings.spellings(roots, host)
+    choices = [
+        Choice.of(one)._replace(allow_review=parsed.allow_review)
+        if isinstance(one, Candidate)
+        else Choice(settings.as_listed(one, spellings, host), allow_review=parsed.allow_review)
+        for one in settings.several(paths)
+    ]
+    with Run(settings.scope_within(roots, parsed, host)) as run:
+        checked = run.select(choices)
+        going = [] if parsed.dry_run else [candidate for candidate in checked if candidate.ready]
+        done = {result.path: result for result in run.dispose(going)} if going else {}
+    return [done.get(candidate.path) or Result.stopped(candidate) for candidate in checked]
+
+
+def restore(batch: str | None = None, paths: Paths = (), roots: Paths = ()) -> list[Restored]:
+    """Put back a quarantined batch, the newest by default, or only these paths."""
+    from dua_clean.api import recovery
+
+    scope = settings.scope_within(roots, settings.options_of({}), Host.current())
+    return list(recovery.restore(scope, batch, settings.several(paths)))
+
+
+def history() -> list[PastBatch]:
+    """Past disposals, oldest first."""
+    from dua_clean.api import recovery
+
+    return recovery.history(Host.current())

@@ -1,0 +1,139 @@
+"""One run's scan, re-check and disposal, on one pool of workers."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from typing import TYPE_CHECKING, Self
+
+from dua_clean import paths
+from dua_clean.api.background import Background
+from dua_clean.disposal import tombstones
+from dua_clean.disposal.modes import fit_for_mode
+from dua_clean.model.candidate import Candidate, Choice, Result
+from dua_clean.model.options import Scope
+from dua_clean.scan.scanner import Progress, Scanner
+from dua_clean.scan.selection import filtered_scan
+
+if TYPE_CHECKING:
+    from dua_clean.disposal.disposer import Disposer
+
+_PER_MESSAGE = 50
+_SEND_EVERY = 0.05
+
+
+class Run(ExitStack):
+    def __init__(self, scope: Scope) -> None:
+        super().__init__()
+        self.scope = scope
+        self.scanner = self.enter_context(Scanner(scope))
+        self.progress = self.scanner.progress
+        self.disposer: Disposer | None = None
+
+    def scan(self) -> Iterator[list[Candidate]]:
+        """Batches of candidates, some of them empty, so that a caller can show progress."""
+        yield from filtered_scan(self.scanner)
+        if self.disposer is None:
+            self.progress.problems += tombstones.report(self.scope.host)
+        self.progress.problems.sort()
+
+    def explain(self, path: str) -> Candidate:
+        [candidate] = chain(*self.scanner.recheck([Choice(path, allow_review=True)], explain=True))
+        return candidate
+
+    def select(
+        self, choices: Sequence[Choice], collect: Callable[..., list[Candidate]] | None = None
+    ) -> list[Candidate]:
+        """The guard's verdict on each choice, in order. What lies inside one that goes is handled with it."""
+        batches = self.scanner.recheck(choices)
+        checked = {c.path: c for c in (collect(batches) if collect else chain(*batches))}
+        going = {path for path, candidate in checked.items() if candidate.ready}
+        return [
+            self.fit(checked[path])
+            for path in dict.fromkeys(choice.path for choice in choices)
+            if not paths.is_normal(path) or going.isdisjoint(paths.ancestors(path))
+        ]
+
+    def fit(self, candidate: Candidate) -> Candidate:
+        return fit_for_mode(candidate, self.scope.options.mode, self.scope.host)
+
+    def begin_disposal(self) -> Disposer:
+        """Finishes what earlier runs left half done, and shows other runs that this one is at work."""
+        from dua_clean.disposal.disposer import Disposer  # a listing never needs it
+
+        self.disposer = self.disposer or self.enter_context(Disposer(self.scanner))
+        return self.disposer
+
+    def dispose(
+        self, going: Iterable[Candidate], planned_sizes: Mapping[str, int | None] | None = None
+    ) -> Iterator[Result]:
+        """One result for each. A size in a plan counts as the one shown, if it is the smaller."""
+        choices = []
+        for candidate in going:
+            choice, planned = Choice.of(candidate), (planned_sizes or {}).get(candidate.path)
+            is_smaller = planned is not None and planned < candidate.usage.size
+            choices.append(choice._replace(size=planned) if is_smaller else choice)
+        return self.begin_disposal().dispose(choices, self.scope.options.mode)
+
+
+class Scan:
+    """An iterator of candidates. `progress` has the problems and notes once it has ended."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._run = Run(scope)
+        self._candidates = chain.from_iterable(self._run.scan())
+        self.progress = self._run.progress
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Candidate:
+        try:
+            return next(self._candidates)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """End it early, and its workers with it."""
+        self._candidates = chain()
+        self._run.close()
+
+    __del__ = close
+
+
+class AsyncScan:
+    """As `Scan`, for an event loop, which it never blocks."""
+
+    def __init__(self, scope: Scope, job: Callable[[Scope], Iterator[object]] | None = None) -> None:
+        self.progress = Progress()
+        self._job = Background(job or scan_in_parts, scope)
+        self._candidates: AsyncIterator[Candidate] | None = None
+
+    async def batches(self) -> AsyncIterator[list[Candidate]]:
+        async for batch, self.progress in self._job:  # noqa: B020
+            yield batch
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Candidate:
+        self._candidates = self._candidates or (one async for batch in self.batches() for one in batch)
+        return await anext(self._candidates)
+
+    def close(self) -> None:
+        self._job.stop()
+
+
+def scan_in_parts(scope: Scope) -> Iterator[tuple[list[Candidate], Progress]]:
+    """Messages small enough that reading one never delays a key press."""
+    with Run(scope) as run:
+        sent = 0.0
+        for batch in run.scan():
+            if batch or time.monotonic() - sent > _SEND_EVERY:
+                sent = time.monotonic()
+                for start in range(0, len(batch) or 1, _PER_MESSAGE):
+                    yield batch[start : start + _PER_MESSAGE], Progress(run.progress.seen)
+    yield [], run.progress

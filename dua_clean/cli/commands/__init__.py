@@ -1,0 +1,1 @@
+"""One function for each command. Each takes a request and a console, and returns the exit status."""

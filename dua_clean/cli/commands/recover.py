@@ -1,0 +1,71 @@
+"""The commands about what was disposed of: `restore`, `purge` and `history`."""
+
+from dua_clean import display, plan
+from dua_clean.api import recovery, settings
+from dua_clean.cli.console import Console
+from dua_clean.cli.request import Request
+from dua_clean.model.host import Host
+
+
+def restore(request: Request, host: Host, console: Console) -> int:
+    scope = settings.scope_within(request.roots, request.options, host)
+    entries = []
+    for one in recovery.restore(scope, request.target, request.paths):
+        entries.append({"path": one.path, "outcome": one.outcome, "reasons": one.reasons})
+        if not request.json:
+            why = "".join(f"  (still in quarantine: {console.sentence(said)})" for said in one.reasons)
+            console.lines(
+                f"{one.outcome:<9}{console.size(one.size_bytes):>10}  {console.path(one.path)}{why}"
+            )
+    if request.json:
+        console.data(plan.encode({"version": 1, "entries": entries}))
+    elif not entries:
+        console.lines("Nothing is in quarantine.")
+    return int(any(entry["reasons"] for entry in entries))
+
+
+def purge(request: Request, host: Host, console: Console) -> int:
+    done = recovery.purge(host, request.options)
+    for sentence in done.notes + done.problems:
+        console.warn(sentence)
+    if request.json:
+        listed = [
+            {"batch": b.name, "sizeBytes": b.size, "paths": [i.path for i in b.items], "outcome": outcome}
+            for b, outcome in done.batches
+        ]
+        console.data(plan.encode({"version": 1, "dryRun": not request.yes, "batches": listed}))
+        return int(bool(done.problems))
+    for batch, outcome in done.batches:
+        console.lines(f"{outcome:<8}{console.size(batch.size):>10}  {batch.name}")
+        console.lines(*(f"{'':<22}{console.path(item.path or item.slot)}" for item in batch.items))
+    if done.newer:
+        kept = display.count(done.newer, "newer batch", "newer batches")
+        console.lines(f"Kept {kept}; --all takes every batch.")
+    closing = f"Free space changed by {console.size(done.freed)}."
+    if not request.yes:
+        closing = "Dry run: nothing was changed."
+        closing += f" To go ahead: {request.again_with('--yes')}" if done.batches or done.notes else ""
+    console.lines(closing if done.batches or done.newer or done.notes else "Nothing is in quarantine.")
+    return int(bool(done.problems))
+
+
+def history(request: Request, host: Host, console: Console) -> int:
+    batches = recovery.history(host)
+    if request.json:
+        keys = ("path", "outcome", "sizeBytes")
+        listed = [
+            b._asdict() | {"entries": [dict(zip(keys, e, strict=True)) for e in b.entries]} for b in batches
+        ]
+        console.data(plan.encode({"version": 1, "batches": listed}))
+        return 0
+    for batch in batches:
+        console.lines(console.paint(display.escape(f"{batch.time}  batch {batch.batch}"), "bold"))
+        for path, outcome, size in batch.entries:
+            console.lines(f"  {outcome:<12}{console.size(size):>10}  {console.path(path)}")
+        if batch.restorable:
+            console.lines(f"  {len(batch.restorable):,} in quarantine: dua-clean restore {batch.batch}")
+    if not batches:
+        console.lines("Nothing has been disposed of yet.")
+    for sentence in recovery.unfinished(host):
+        console.warn(sentence)
+    return 0

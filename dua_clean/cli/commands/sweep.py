@@ -1,0 +1,153 @@
+"""The commands that dispose: the sweep and `apply`."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from dua_clean import display, plan
+from dua_clean.api import settings, summary
+from dua_clean.api.runs import Run
+from dua_clean.cli import listing
+from dua_clean.cli.commands import look
+from dua_clean.cli.console import Console
+from dua_clean.cli.request import Request
+from dua_clean.disposal.modes import mode_for
+from dua_clean.model.action import Mode
+from dua_clean.model.candidate import Candidate, Outcome, Result
+from dua_clean.model.host import Host, InputError
+from dua_clean.model.reasons import Code, Status, skip
+from dua_clean.scan.totals import Totals
+
+_NOT_CHOSEN = skip(Code.REVIEW, "it needs a person's decision: mark it in the TUI, or pass --allow-review")
+_FAILURES = (Outcome.FAILED, Outcome.HOLD, Outcome.REFUSED)
+
+
+def sweep(request: Request, host: Host, console: Console) -> int:
+    scope = settings.scope_of(request.directories, request.options, host)
+    if not request.options.dry_run and not request.yes and not os.isatty(0):
+        raise InputError("--apply asks before it removes anything, and there is no terminal. Add --yes.")
+    with Run(scope) as run:
+        disposal = _Disposal(run, request, console)
+        # The scan puts the whole selection through the guard.
+        found = look.collect(run.scan(), run, console)
+        chosen = {c.path: run.fit(c) for c in found if c.ready and request.options.takes(c.tier)}
+        kept = [candidate for candidate in found if candidate.path not in chosen]
+        troubled = run.progress.incomplete or any(c.status is Status.HOLD for c in kept)
+        return max(disposal.carry_out(list(chosen.values()), kept, "--apply"), int(troubled))
+
+
+def apply(request: Request, host: Host, console: Console) -> int:
+    scope = settings.scope_within(request.roots, request.options, host)
+    file, typed = host.expand(request.target or ""), settings.spellings(request.roots, host)
+    choices = plan.read(file, typed, request.options.allow_review)
+    with Run(scope) as run:
+        disposal = _Disposal(run, request._replace(show_refused=True), console)
+        chosen = run.select(choices, lambda batches: look.collect(batches, run, console))
+        return disposal.carry_out(chosen, [], "--yes", {choice.path: choice.size for choice in choices})
+
+
+class _Disposal:
+    """One disposal, dry or real, from its listing to its exit status."""
+
+    def __init__(self, run: Run, request: Request, console: Console) -> None:
+        self._run, self._request, self._console = run, request, console
+        self._as_text = not request.json and not request.print0
+        # Begun before the scan if the answer is known, so that a second run takes ours for a peer's.
+        if request.yes and not request.options.dry_run:
+            self._begin()
+
+    def carry_out(
+        self,
+        chosen: list[Candidate],
+        kept: list[Candidate],
+        go_ahead: str,
+        planned_sizes: dict[str, int | None] | None = None,
+    ) -> int:
+        request, console = self._request, self._console
+        ready = [candidate for candidate in chosen if candidate.ready]
+        results = [Result.stopped(candidate) for candidate in chosen if not candidate.ready]
+        if self._as_text:
+            look.show(chosen + kept, self._run, request, console)
+            unseen = (r for r in results if r.outcome is Outcome.REFUSED and not request.show_refused)
+            console.lines(*(listing.result_line(result, console) for result in unseen))
+        if request.options.dry_run:
+            if self._as_text:
+                console.lines("Dry run: nothing was changed.")
+            if self._as_text and ready:
+                command = request.again_with(go_ahead)
+                console.lines(f"To {self._intent(ready)}: {command}")
+        elif ready and self._run.disposer is None and not self._confirmed(ready):
+            console.tell("Nothing was changed.")
+            return 0
+        elif ready:
+            results += self._dispose(ready, planned_sizes)
+            ready = []
+        if request.json:
+            passed_over = (c.with_reasons(_NOT_CHOSEN) if c.ready else c for c in kept)
+            self._print_json(ready, [*results, *map(Result.stopped, passed_over)])
+        elif request.print0:
+            look.print0(ready + [result.candidate for result in results if result.disposed], console)
+        return int(any(result.outcome in _FAILURES for result in results))
+
+    def _begin(self) -> None:
+        disposer = self._run.begin_disposal()
+        for sentence in disposer.finished + disposer.unfinished:
+            self._console.warn(sentence)
+
+    def _intent(self, ready: Sequence[Candidate]) -> str:
+        parts = []
+        for mode in Mode:
+            if members := [c for c in ready if mode_for(c, self._request.options.mode) is mode]:
+                totals = Totals(members, self._request.options.count_hard_links)
+                directories = display.count(totals.count, "directory", "directories")
+                parts.append(f"{mode} {directories} ({self._console.size(totals.size)})")
+        return " and ".join(parts)
+
+    def _confirmed(self, ready: Sequence[Candidate]) -> bool:
+        if not self._as_text or not self._console.is_terminal:
+            for candidate in ready:  # the listing went elsewhere, and nobody confirms what they cannot see
+                self._console.tell(f"{self._console.size(candidate.usage.size):>10}  {candidate.path}")
+        intent = self._intent(ready)
+        self._console.tell(f"{intent[0].upper()}{intent[1:]}? [y/N] ", end="")
+        return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
+
+    def _dispose(self, ready: list[Candidate], planned_sizes: dict[str, int | None] | None) -> list[Result]:
+        if self._run.disposer is None:
+            self._begin()
+        console, disposer = self._console, self._run.begin_disposal()
+        results = []
+        try:
+            for result in self._run.dispose(ready, planned_sizes=planned_sizes):
+                results.append(result)
+                if self._as_text:
+                    console.lines(listing.result_line(result, console))
+                if console.progress_is_due():
+                    console.progress(f"{len(results):,} of {len(ready):,} done")
+        except KeyboardInterrupt:
+            if disposer.deleter.pending:
+                console.warn(
+                    "a removal is unfinished; the next disposal, or `dua-clean purge --yes`, ends it"
+                )
+            raise
+        if disposer.journal.failure:
+            console.warn(disposer.journal.failure)
+        if self._as_text:
+            console.lines(*summary.sentences(results, disposer.freed, self._request.format))
+        return results
+
+    def _print_json(self, untouched: list[Candidate], results: list[Result]) -> None:
+        progress, disposer = self._run.progress, self._run.disposer
+        problems = progress.problems + (disposer.unfinished if disposer else [])
+        problems += [disposer.journal.failure] if disposer and disposer.journal.failure else []
+        candidates = untouched + [result.candidate for result in results]
+        content = plan.document(candidates, self._run.scope, problems, progress.notes)
+        by_path = {result.candidate.path: result for result in results}
+        for entry in content["entries"]:
+            if result := by_path.get(entry["path"]):
+                entry["outcome"] = result.outcome
+                if result.outcome is Outcome.FAILED:
+                    entry["reasons"].insert(0, f"failed: {result.detail}")
+        content["dryRun"] = self._request.options.dry_run
+        if disposer:
+            content |= {"batch": disposer.journal.batch, "freedBytes": disposer.freed}
+        self._console.data(plan.encode(content))

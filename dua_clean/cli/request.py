@@ -1,0 +1,34 @@
+"""A parsed command line."""
+
+import shlex
+from typing import NamedTuple
+
+from dua_clean import display
+from dua_clean.model.options import Options
+
+
+class Request(NamedTuple):
+    """`options` is what the API takes. The rest says what to do with its answers."""
+
+    command: str
+    words: list[str]
+    options: Options
+    directories: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    target: str | None = None  # the command's own argument: a file, a batch or a shell
+    once: bool = False
+    keys: str | None = None
+    apply: bool = False
+    yes: bool = False
+    json: bool = False
+    print0: bool = False
+    format: str = "metric"
+    show_refused: bool = False
+    no_entry_check: bool = False
+
+    def again_with(self, add: str) -> str:
+        """What was typed, with `add` in place of the flags that only ask for a look."""
+        words = [word for word in self.words if word not in ("--once", "--dry-run", "--show-refused", add)]
+        at = words.index("--") if "--" in words else len(words)
+        return display.escape(shlex.join(("dua-clean", *words[:at], add, *words[at:])))

@@ -1,0 +1,31 @@
+"""Which mode a candidate goes by, and whether that mode can reach it."""
+
+from dua_clean import display
+from dua_clean.disposal import quarantine, trash
+from dua_clean.evidence import mounts
+from dua_clean.model.action import Mode
+from dua_clean.model.candidate import Candidate, Tier
+from dua_clean.model.host import Host
+from dua_clean.model.reasons import GONE, Code, hold, refuse
+
+
+def mode_for(candidate: Candidate, named: Mode | None) -> Mode:
+    return named or (Mode.QUARANTINE if candidate.tier is Tier.REVIEW else Mode.DELETE)
+
+
+def fit_for_mode(candidate: Candidate, named: Mode | None, host: Host) -> Candidate:
+    """Quarantine and trash are renames and never copies, so they cannot cross filesystems."""
+    mode = mode_for(candidate, named)
+    if not candidate.ready or mode is Mode.DELETE:
+        return candidate
+    try:
+        if mode is Mode.TRASH and trash.reachable(candidate.path, host):
+            return candidate
+        if mode is Mode.QUARANTINE and mounts.can_rename(candidate.path, quarantine.location(host)):
+            return candidate
+    except FileNotFoundError:
+        return candidate.with_reasons(GONE)
+    except OSError as error:
+        return candidate.with_reasons(hold(Code.UNREADABLE, display.cause(error)))
+    sentence = f"the {mode} is on another filesystem, and nothing is ever copied; use --mode delete"
+    return candidate.with_reasons(refuse(Code.OTHER_FILESYSTEM, sentence))

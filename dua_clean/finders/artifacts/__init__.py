@@ -1,0 +1,1 @@
+"""Build output and installed dependencies inside projects."""

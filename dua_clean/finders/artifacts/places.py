@@ -1,0 +1,91 @@
+"""What surrounds a directory: a project, a Git worktree, or installed software."""
+
+import os
+import re
+from collections.abc import Set
+from typing import NamedTuple
+
+from dua_clean import locations, paths
+from dua_clean.evidence.git import layout
+from dua_clean.model.host import Host
+
+_PYTHON_PROJECT = frozenset(("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "requirements.txt"))
+
+# The names in a directory that say something about it. No other file's name is ever looked at.
+MARKERS = _PYTHON_PROJECT | {".git", "HEAD", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"}
+
+_SYSTEM = frozenset(
+    (
+        *("/usr", "/opt", "/nix", "/gnu", "/snap", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/var/lib"),
+        *("/home/linuxbrew", "/Applications", "/Library", "/System", "/private/etc"),
+    )
+)
+_IN_HOME = ("Library", "snap", "Applications")
+_ANY_HOME = re.compile(r"/root|/(?:home|Users)/[^/]+")
+_INSTALLED_ENDINGS = (
+    *("/site-packages", "/dist-packages", "/go/pkg/mod", ".app/Contents", "/app.asar.unpacked"),
+    *("/resources/app", "/Resources/app"),
+    # These give away a home that is not ours, such as one on an old disk.
+    *("/.vscode/extensions", "/.cursor/extensions", "/.vscode-server", "/.local/share", "/.local/lib"),
+    *("/.nvm", "/.pyenv", "/.rbenv", "/.asdf", "/.rustup", "/.sdkman", "/.volta"),
+)
+_TOOL_HOMES = (
+    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "HOMEBREW_PREFIX"),
+    *("NVM_DIR", "FNM_DIR", "VOLTA_HOME", "PNPM_HOME", "NODENV_ROOT", "RBENV_ROOT", "SDKMAN_DIR"),
+    *("PYENV_ROOT", "PIPX_HOME", "UV_TOOL_DIR", "UV_PYTHON_INSTALL_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR"),
+    *("CARGO_HOME", "RUSTUP_HOME", "GRADLE_USER_HOME", "GOMODCACHE", "GOPATH/pkg/mod"),
+)
+_PYTHON_LIBRARY = re.compile(r".*/lib(?:64)?/(?:python|pypy)\d\.\d+t?", re.DOTALL)
+
+
+class Place(NamedTuple):
+    installed: str | None = None  # the directory of installed software that this is in
+    project: str | None = None  # the nearest worktree or Python project, for caches that lie deep in one
+    repository: str | None = None  # the top of the nearest Git worktree
+
+
+def markers_in(directory: str) -> set[str]:
+    """The same answer as a listing gives, at a cost that does not grow with the directory."""
+    return {name for name in MARKERS if os.access(f"{directory}/{name}", os.F_OK, follow_symlinks=False)}
+
+
+class Places:
+    """Takes one step down a path at a time."""
+
+    def __init__(self, host: Host) -> None:
+        self._home = host.home
+        moved = locations.locate((f"${name}" for name in _TOOL_HOMES if name.split("/")[0] in host.env), host)
+        self._prefixes = _SYSTEM.union(moved)
+
+    def by_name(self, above: Place, path: str) -> Place:
+        """The place of `path`, as far as its name tells."""
+        if above.installed or not self._is_installed(path) or paths.within(self._home, path):
+            return above
+        return above._replace(installed=path)
+
+    def by_content(self, place: Place, path: str, marks: Set[str]) -> Place:
+        """The place inside `path`, given its markers."""
+        installed, project, repository = place
+        if ".git" in marks:
+            repository = project = path
+            if installed and layout.is_linked_worktree(path):
+                installed = None
+        elif not _PYTHON_PROJECT.isdisjoint(marks):
+            project = path
+        if paths.within(self._home, path):
+            return Place(None, None, repository)
+        if "conda-meta" in marks:
+            installed = installed or path
+        return Place(installed, project, repository)
+
+    def _is_installed(self, path: str) -> bool:
+        if path in self._prefixes or path.endswith(_INSTALLED_ENDINGS):
+            return True
+        above, _, name = path.rpartition("/")
+        if name.startswith(".") or name in _IN_HOME:
+            return (above or "/") == self._home or bool(_ANY_HOME.fullmatch(above))
+        if name == "node_modules":
+            return above.endswith("/lib") and not os.path.isfile(above + "/package.json")
+        if name.endswith(".app"):
+            return any(os.path.lexists(f"{path}/{part}") for part in ("Info.plist", "Resources", "MacOS"))
+        return name.startswith("py") and bool(_PYTHON_LIBRARY.fullmatch(path))

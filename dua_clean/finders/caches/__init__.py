@@ -1,0 +1,1 @@
+"""Per-user tool caches, by exact location."""

@@ -1,0 +1,136 @@
+"""Judges each child of a store: whose state it is, and whether that checkout is gone."""
+
+import os
+import stat
+from collections.abc import Collection
+
+from dua_clean import display, locations, paths
+from dua_clean.evidence.directories import names_in
+from dua_clean.finders.orphans import absence
+from dua_clean.finders.orphans.checkout_records import BadRecord, Record, RemoteCheckout, from_json, from_text
+from dua_clean.finders.orphans.stores import BUILT_IN
+from dua_clean.finders.protocol import at_once
+from dua_clean.model.candidate import Find, Findings, Kind, Policy, Tier
+from dua_clean.model.host import Host
+from dua_clean.model.options import Scope
+from dua_clean.model.reasons import Code, Reason, hold, refuse, review
+from dua_clean.model.schema import Store
+
+_NO_RECORD = refuse(Code.NO_RECORD, "nothing in it says which checkout it belongs to")
+_REMOTE = refuse(Code.REMOTE, "its checkout is not on this machine, so nothing can be proven")
+_SYMLINK = refuse(Code.SYMLINK, "it is a link, and only a store's own directories are judged")
+_FILE = refuse(Code.NOT_STATE, "it is not a directory")
+# No sign of an orphan: these are left out of a listing, and explained only on request.
+_UNLISTED = {_NO_RECORD.code, _REMOTE.code, _SYMLINK.code, _FILE.code, Code.ALIVE}
+# Bazel links to everything at the top of the checkout, its `.git` too, and all of that has gone.
+_POLICY = Policy(Tier.ORPHAN, tolerated=frozenset({"dead-link"}))
+
+
+def find(scope: Scope) -> Findings:
+    located, problems = _locate(scope)
+    finds = []
+    for location, stores in located.items():
+        try:
+            names = names_in(location)
+        except OSError as error:
+            problems.append(f"{location}: cannot be read: {error.strerror}")
+            continue
+        for name in names:
+            found = _judge(paths.child(location, name), stores, scope.host)
+            if found and _UNLISTED.isdisjoint(reason.code for reason in found.reasons):
+                finds.append(found)
+    return Findings(tuple(finds), tuple(problems))
+
+
+search = at_once(find)
+
+
+def territory(scope: Scope) -> list[str]:
+    return list(_locate(scope)[0])
+
+
+def recognise(paths: Collection[str], scope: Scope) -> dict[str, Find]:
+    """A fresh verdict for each path that is a store's child. It lists no store."""
+    located, _ = _locate(scope)
+    verdicts = (_judge(path, located.get(os.path.dirname(path), []), scope.host) for path in paths)
+    return {found.path: found for found in verdicts if found}
+
+
+def _locate(scope: Scope) -> tuple[dict[str, list[Store]], list[str]]:
+    located: dict[str, list[Store]] = {}
+    problems = []
+    for store in (*BUILT_IN, *scope.config.stores):
+        try:
+            for place in store.locate(scope.host) if store.locate else [store.location]:
+                for location in locations.locate([place], scope.host):
+                    sharing = located.setdefault(location, [])
+                    sharing += [store] * (store not in sharing)
+        except (OSError, ValueError) as error:
+            problems.append(f"{store.name}: a location in its config may have been missed: {error}")
+    return located, problems
+
+
+def _judge(path: str, stores: list[Store], host: Host) -> Find | None:
+    if not stores or not paths.is_normal(path):
+        return None
+    try:
+        mode = os.lstat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return _verdict(path, stores[0], hold(Code.UNREADABLE, f"it cannot be examined: {error.strerror}"))
+    if not stat.S_ISDIR(mode):
+        return _verdict(path, stores[0], _SYMLINK if stat.S_ISLNK(mode) else _FILE)
+    # Where stores share a directory, each one that has a record there can keep the state.
+    verdicts = [found for store in stores if (found := _by_record(path, store, host))]
+    if not verdicts:
+        return _verdict(path, stores[0], _NO_RECORD)._replace(claims=False)
+    locks = (f"{lock}*" if lock.endswith("/") else lock for store in stores for lock in store.locks)
+    return verdicts[0]._replace(
+        reasons=tuple(dict.fromkeys(reason for found in verdicts for reason in found.reasons)),
+        policy=_POLICY._replace(locks=tuple(dict.fromkeys(locks))),
+    )
+
+
+def _by_record(path: str, store: Store, host: Host) -> Find | None:
+    try:
+        records = _read(path, store)
+    except RemoteCheckout:
+        return _verdict(path, store, _REMOTE)
+    except BadRecord as error:
+        return _verdict(path, store, hold(Code.BAD_RECORD, f"its record {error}"))
+    except OSError as error:
+        return _verdict(
+            path, store, hold(Code.UNREADABLE, f"its record cannot be read: {display.cause(error)}")
+        )
+    if not records:
+        return None
+    reasons = (reason for record in records for reason in _fate(record, store, host))
+    found = _verdict(path, store, *reasons)._replace(label=paths.name(records[0].checkout) or "/")
+    if tool := records[0].tool:
+        return found._replace(rule=tool, ecosystem=tool, rebuild="")
+    return found
+
+
+def _read(path: str, store: Store) -> list[Record]:
+    if store.read:
+        return store.read(path)
+    return from_json(path, store.record, (store.key,)) if store.key else from_text(path, store.record)
+
+
+def _fate(record: Record, store: Store, host: Host) -> tuple[Reason, ...]:
+    doubts = store.doubts + (review(Code.CONFIG, f"the config marks {store.name} for review"),) * store.review
+    try:
+        for spelling in (record.checkout, *record.aliases):
+            if absence.exists(spelling):
+                return (refuse(Code.ALIVE, f"its checkout {spelling} still exists"),)
+        return (store.prove or absence.by_its_parent)(record.checkout, host), *record.doubts, *doubts
+    except OSError as error:
+        return (hold(Code.UNREADABLE, f"its checkout cannot be looked for: {display.cause(error)}"), *doubts)
+
+
+def _verdict(path: str, store: Store, *reasons: Reason) -> Find:
+    name, location = paths.name(path), paths.parent(path)
+    return Find(
+        path, Kind.ORPHAN, store.name, store.name, name, location, reasons, store.rebuild, policy=_POLICY
+    )

@@ -1,0 +1,100 @@
+"""The reasons to keep or remove one installed version."""
+
+import os
+from collections.abc import Iterator
+
+from dua_clean.finders.toolchains import versions
+from dua_clean.finders.toolchains.contents import own_content
+from dua_clean.finders.toolchains.installs import Inventory, install_command, uninstall_command
+from dua_clean.finders.toolchains.pin_index import PinIndex, concerns
+from dua_clean.finders.toolchains.pins import Install, Origin, Pin
+from dua_clean.model.action import Action, Means, Mode
+from dua_clean.model.candidate import Candidate, Find, Kind, Outcome, Policy, Result, Tier
+from dua_clean.model.reasons import Code, Reason, hold, proof, review, skip
+
+_SHOWN = 5
+# How rbenv, nodenv and asdf say that they cannot uninstall without a plugin.
+_NEEDS_PLUGIN = r"no such command .uninstall|No such plugin"
+
+
+class Uninstall(Action):
+    """Through the version manager. Where there is none that can, a plain delete is right."""
+
+    def perform(self, candidate: Candidate, mode: Mode, means: Means) -> None:
+        result = means.run_command(candidate, _NEEDS_PLUGIN) if self.words and mode is Mode.DELETE else None
+        if result is None:
+            means.take_tree(candidate, mode)
+        elif result.disposed and os.path.lexists(candidate.path):
+            means.record(Result(candidate, Outcome.FAILED, f"{' '.join(self.words)} left it in place"))
+        else:
+            means.record(result)
+
+
+def judge(install: Install, inventory: Inventory, index: PinIndex) -> Find:
+    return Find(
+        path=install.path,
+        kind=Kind.TOOLCHAIN,
+        rule=install.layout.name,
+        ecosystem=install.layout.name,
+        label=f"{install.tool} {install.name}",
+        root=install.root,
+        reasons=tuple(_reasons(install, index)),
+        rebuild=install_command(install),
+        policy=Policy(Tier.ORPHAN),
+        action=Uninstall(uninstall_command(install, inventory), alone=True),
+    )
+
+
+def _reasons(install: Install, index: PinIndex) -> Iterator[Reason]:
+    pins = index.keepers.get(install.path, [])
+    if firm := [pin for pin in pins if pin not in index.judged]:
+        yield from (skip(Code.PINNED, text) for text in _describe(firm))
+        return
+    yield from _holds(install, index)
+    if pins:
+        yield from (review(Code.JUDGMENT, f"{text}, under [toolchains] judgment") for text in _describe(pins))
+    elif not index.project_pins:
+        yield review(
+            Code.NO_PINS, "no project pins anything, so the projects may be where the scan cannot see"
+        )
+    else:
+        yield proof(Code.UNPINNED, "no pin file, default, alias or virtualenv that was found asks for it")
+    tool = versions.tool_key(install.tool)
+    if versions.is_rolling(tool, install.name):
+        yield review(Code.ROLLING, "it follows a channel or branch, which is often used without a pin")
+    elif not versions.parse(tool, install.name).numbers:
+        yield review(Code.CUSTOM, "its name is not a release, so it may be a build of your own")
+    yield from own_content(install)
+
+
+def _holds(install: Install, index: PinIndex) -> Iterator[Reason]:
+    doubts = [doubt for doubt in index.doubts if concerns(doubt, install.tool)]
+    for doubt in doubts[:_SHOWN]:
+        advice = "it may hide a pin, so fix it or list it in [toolchains] skip"
+        yield hold(Code.UNREADABLE, f"{doubt.path}: {doubt.text}; {advice}")
+    if len(doubts) > _SHOWN:
+        yield hold(Code.UNREADABLE, f"and {len(doubts) - _SHOWN} more")
+    yield from index.thin
+
+
+def _describe(pins: list[Pin]) -> list[str]:
+    """One sentence for each source, the global default first."""
+    sentences: dict[str, str] = {}
+    for pin in sorted(pins, key=lambda pin: pin.origin is not Origin.DEFAULT):
+        sentences.setdefault(pin.source, _sentence(pin))
+    texts = list(sentences.values())
+    return texts if len(texts) <= _SHOWN + 1 else [*texts[:_SHOWN], f"and by {len(texts) - _SHOWN} more"]
+
+
+def _sentence(pin: Pin) -> str:
+    asked = "" if pin.request.startswith("/") else f" ({pin.request})"
+    match pin.origin:
+        case Origin.DEFAULT:
+            return f"{pin.source} selects it globally{asked}"
+        case Origin.ALIAS:
+            return f"the alias {pin.source} leads to it{asked}"
+        case Origin.ENVIRONMENT | Origin.PROJECT_ENVIRONMENT:
+            return f"{pin.source} names it as the base interpreter"
+        case Origin.SHELL:
+            return f"{pin.source} selects it in this shell{asked}"
+    return f"{pin.source} asks for it{asked}"

@@ -1,0 +1,153 @@
+"""Every question that the guard asks of a find. A check that cannot be completed answers with a hold.
+
+The checks on a bare path (absolute, no symlink, still recognised) come before these, in the registry.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from dua_clean import display, paths
+from dua_clean.evidence import locks
+from dua_clean.evidence.git.ignore import NotIgnored
+from dua_clean.evidence.git.layout import GitError
+from dua_clean.evidence.tree import Tree
+from dua_clean.guard.disk import Disk, lock_reason, locks_taken
+from dua_clean.guard.snapshot import Snapshot
+from dua_clean.model.candidate import Find
+from dua_clean.model.host import SECRET_NAMES
+from dua_clean.model.reasons import Code, Reason, hold, proof, refuse, skip
+
+_CONTENT = {
+    "repository": refuse(Code.REPOSITORY, "it contains a Git repository, {path}"),
+    "dead-link": refuse(Code.REPOSITORY, "it contains {path}, a link to a Git repository"),
+    "mount": refuse(Code.MOUNT, "{path} is a mount point"),
+    "precious": refuse(Code.PRECIOUS, "it contains {path}, which cannot be rebuilt"),
+    "protected": refuse(Code.PROTECTED, "it contains {path}, which the config protects with {detail}"),
+    "excluded": refuse(Code.EXCLUDED, "it contains {path}, which {detail} excludes"),
+    "unreadable": hold(Code.UNREADABLE, "{path} cannot be read: {detail}"),
+    "unremovable": hold(Code.UNREMOVABLE, "{path} is another user's, and this user could not empty it"),
+}
+
+
+def _location(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    path = find.path
+    if not paths.within(path, find.root):
+        yield refuse(Code.OUTSIDE, f"it is not inside {find.root}")
+    if paths.within(disk.scope.host.home, path):
+        yield refuse(Code.HOME, "it is the home directory, or contains it")
+    for name in SECRET_NAMES.intersection(path.lower().split("/")):
+        yield refuse(Code.PROTECTED, f"nothing under {name} is ever removed")
+    if any(paths.within(path, own) or paths.within(own, path) for own in disk.own_state):
+        yield refuse(Code.PROTECTED, "it holds dua-clean's own state or config")
+    for bounds, phrase in ((disk.protected, "the config protects"), (disk.excluded, "this run excludes")):
+        if isinstance(bounds, Reason):
+            yield bounds
+        elif bounds and (entry := bounds.covering(path) or bounds.contained(path)):
+            yield refuse(bounds.code, f"{phrase} {entry}")
+
+
+def _content(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    if mount := disk.mount_in(find.path):
+        yield mount
+    if tree is None:
+        yield hold(Code.NOT_SIZED, "its content was not looked at")
+    for marker in tree.markers if tree else ():
+        if marker.code not in find.policy.tolerated:
+            reason, shown = _CONTENT[marker.code], paths.relative(marker.path, paths.parent(find.path))
+            yield reason._replace(text=reason.text.format(path=shown, detail=marker.detail))
+
+
+def _access(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    above = paths.parent(find.path)
+    if not os.access(above, os.W_OK | os.X_OK):
+        yield hold(Code.UNREMOVABLE, f"this user cannot remove entries from {above}")
+
+
+def _git(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    """Nothing tracked ever goes. A policy may also ask that it be ignored."""
+    around = disk.git.surroundings(paths.parent(find.path))
+    top = around.top if find.policy.must_be_ignored else None
+    for other in around.tops:
+        try:
+            tracked = disk.git.tracked(other, find.path, opaque_ancestors=other == top)
+        except GitError:
+            if other == top:
+                raise
+            continue  # a worktree that Git itself would not consult here can only add a refusal
+        if tracked:
+            yield refuse(Code.TRACKED, tracked)
+            return
+    if top:
+        ignored = disk.git.ignored(top, find.path)
+        if isinstance(ignored, NotIgnored):
+            yield refuse(Code.NOT_IGNORED, f"Git does not ignore {ignored.path}")
+            return
+        yield proof(Code.UNTRACKED, "Git's index and HEAD have nothing in it")
+        if ignored.specific:
+            yield proof(Code.IGNORED, ignored.rule)
+            return
+        yield proof(Code.WEAKLY_IGNORED, f"{ignored.rule}, which says nothing about this directory")
+    yield from find.policy.without_git
+
+
+def _worktree(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    if locked := disk.git.surroundings(paths.parent(find.path)).locked:
+        yield skip(Code.LOCKED_WORKTREE, f"the Git worktree {locked} is locked")
+
+
+def _locks(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    try:
+        with locks_taken(find, disk.scope):
+            return
+    except (locks.Held, OSError) as error:
+        yield lock_reason(error)
+
+
+def _commands(find: Find, snapshot: Snapshot) -> Iterator[Reason]:
+    if find.path in snapshot.own_code:
+        yield skip(Code.OWN_ENVIRONMENT, "dua-clean itself runs from it")
+    if isinstance(snapshot.commands, Reason):
+        yield snapshot.commands
+    elif command := snapshot.commands.get(find.path):
+        yield skip(Code.ON_PATH, f"{command} is on PATH and leads into it")
+
+
+def _idle(find: Find, snapshot: Snapshot) -> Iterable[Reason]:
+    return snapshot.users.reasons(find) if snapshot.users else ()
+
+
+class Check(NamedTuple):
+    """`all_clear` names it, and is what `why` prints when it has nothing to say."""
+
+    ask: Callable[..., Iterable[Reason]]
+    all_clear: Reason
+    lifted_by: str = ""  # an option
+
+    def answers(self, explain: bool, *question: Any) -> list[Reason]:
+        try:
+            said = list(self.ask(*question))
+        except GitError as error:
+            said = [hold(Code.GIT_ERROR, f"Git's answer is unknown: {error}")]
+        except OSError as error:
+            said = [hold(Code.UNREADABLE, display.cause(error))]
+        return said or [self.all_clear] * explain
+
+
+# These look at the disk, so they run in a worker, straight after the walk.
+ON_DISK = (
+    Check(_location, proof(Code.LOCATION, "it is not protected or excluded")),
+    Check(
+        _content,
+        proof(Code.CONTENT, "all of it was read, and it holds no repository, mount or precious file"),
+    ),
+    Check(_access, proof(Code.ACCESS, "this user can remove entries from its parent")),
+    Check(_git, proof(Code.UNTRACKED, "no repository tracks anything in it")),
+    Check(_worktree, proof(Code.WORKTREE, "it is in no locked Git worktree"), "no_protect_locked"),
+    Check(_locks, proof(Code.LOCKS, "no other process holds a lock of its tool's")),
+)
+# These only look up a snapshot of the machine.
+IN_SNAPSHOT = (
+    Check(_commands, proof(Code.COMMANDS, "no command on PATH leads into it")),
+    Check(_idle, proof(Code.IDLE, "no process or tmux session is using it"), "ignore_live"),
+)

@@ -1,0 +1,80 @@
+"""What the checks read from the disk, kept at hand in each worker for as long as it may be trusted."""
+
+import os
+import time
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+
+from dua_clean import config, display, paths
+from dua_clean.evidence import locks, mounts
+from dua_clean.evidence.git.knowledge import Git
+from dua_clean.evidence.tree import Walk, Watch
+from dua_clean.guard import exclusions
+from dua_clean.guard.exclusions import Bounds
+from dua_clean.model.candidate import Find
+from dua_clean.model.host import InputError
+from dua_clean.model.options import Scope
+from dua_clean.model.reasons import Code, Reason, hold, refuse, skip
+
+
+class Disk:
+    """A part that cannot be read is a reason to hold."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.git = Git(scope.host)
+        self.excluded = exclusions.excluded(scope)
+        self.own_state = (scope.host.state_dir, os.path.realpath(scope.host.config_file))
+        self._read_at = time.monotonic()
+
+    def forget_before(self, moment: float) -> None:
+        if self._read_at < moment:
+            self._read_at = time.monotonic()
+            self.git.forget()
+            vars(self).pop("protected", None)
+            vars(self).pop("_mounts", None)
+
+    @cached_property
+    def protected(self) -> Bounds | Reason:
+        """Read again, so that a protection added while the TUI is open counts."""
+        try:
+            entries = (*self.scope.config.protect, *config.load(self.scope.host).protect)
+        except InputError as error:
+            return hold(Code.CONFIG_UNREADABLE, str(error))
+        return exclusions.protected(tuple(dict.fromkeys(entries)), self.scope)
+
+    @cached_property
+    def _mounts(self) -> dict[str, str] | Reason:
+        try:
+            return paths.by_directory((point, point) for point in mounts.mount_points())
+        except OSError as error:
+            return hold(Code.MOUNTS_UNREADABLE, display.cause(error))
+
+    def mount_in(self, path: str) -> Reason | None:
+        if isinstance(self._mounts, Reason):
+            return self._mounts
+        # Some systems have no table to read.
+        point = self._mounts.get(path) if self._mounts else os.path.ismount(path) and path
+        return refuse(Code.MOUNT, f"{point} is a mount point") if point else None
+
+    def walk_for(self, find: Find) -> Walk | None:
+        """How to walk a find. None if it is no candidate, or if the walk would enter a mount."""
+        if not find.rule or self.mount_in(find.path):
+            return None
+        watches = [Watch("precious", find.path, lines) for lines in find.policy.precious]
+        for bounds in (self.excluded, self.protected):
+            watches += bounds.watching(find.path) if isinstance(bounds, Bounds) else ()
+        options = self.scope.options
+        return Walk(find.path, options.apparent_size, options.count_hard_links, tuple(watches))
+
+
+def locks_taken(find: Find, scope: Scope) -> AbstractContextManager[None]:
+    if not find.locks or (scope.options.ignore_live and find.policy.locks_are_builds):
+        return nullcontext()
+    return locks.taken(find.path, find.locks)
+
+
+def lock_reason(error: locks.Held | OSError) -> Reason:
+    if isinstance(error, locks.Held):
+        return skip(Code.LOCK_HELD, f"another process holds the lock {error}")
+    return hold(Code.LOCK_UNREADABLE, f"a lock cannot be tried: {display.cause(error)}")

@@ -1,0 +1,68 @@
+"""Puts a find through the checks: first those on the disk, then those in a snapshot."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from dua_clean import display
+from dua_clean.evidence.tree import Tree
+from dua_clean.guard.checks import IN_SNAPSHOT, ON_DISK, Check
+from dua_clean.guard.disk import Disk
+from dua_clean.guard.snapshot import Snapshot
+from dua_clean.model.candidate import Candidate, Choice, Find, Tier, Usage
+from dua_clean.model.options import Options
+from dua_clean.model.reasons import GONE, Code, Reason, Status, hold, refuse
+
+GROWTH_FACTOR = 1.5
+GROWTH_ALLOWANCE = 1 << 20
+
+
+def needs_checks(find: Find) -> bool:
+    """Not if nothing offers it, or if its own finder already keeps it, as a pin does a version."""
+    return bool(find.rule) and all(reason.status is not Status.SKIP for reason in find.reasons)
+
+
+def on_disk(find: Find, tree: Tree | None, disk: Disk, explain: bool) -> tuple[Reason, ...]:
+    said = _ask(ON_DISK, disk.scope.options, explain, find, tree, disk) if needs_checks(find) else []
+    # Last, because every other answer is void if the directory went away meanwhile.
+    void = _vanished(find, tree.usage if tree else Usage()) if find.rule else None
+    return (void,) if void else tuple(dict.fromkeys((*find.reasons, *said)))
+
+
+def in_snapshot(find: Find, snapshot: Snapshot, options: Options, explain: bool) -> list[Reason]:
+    return _ask(IN_SNAPSHOT, options, explain, find, snapshot) if needs_checks(find) else []
+
+
+def as_chosen(candidate: Candidate, choice: Choice) -> Candidate:
+    """What is ready must also still be what the user selected."""
+    return candidate.with_reasons(*_differences(candidate, choice)) if candidate.ready else candidate
+
+
+def _ask(checks: tuple[Check, ...], options: Options, explain: bool, *question: Any) -> list[Reason]:
+    said = []
+    for check in checks:
+        if not check.lifted_by or not getattr(options, check.lifted_by):
+            said += check.answers(explain, *question)
+    return said
+
+
+def _vanished(find: Find, usage: Usage) -> Reason | None:
+    try:
+        status = os.lstat(find.path)
+    except (FileNotFoundError, NotADirectoryError):
+        return GONE
+    except OSError as error:
+        return hold(Code.UNREADABLE, display.cause(error))
+    if usage.identity and (status.st_dev, status.st_ino) != usage.identity[:2]:
+        return hold(Code.CHANGED, "it was replaced while it was being checked")
+    return None
+
+
+def _differences(candidate: Candidate, choice: Choice) -> Iterator[Reason]:
+    usage, shown = candidate.usage, choice.size
+    if choice.shown and choice.shown.identity not in (None, usage.identity):
+        yield refuse(Code.REPLACED, "it is not the directory that was shown")
+    if shown is not None and usage.size > max(shown * GROWTH_FACTOR, shown + GROWTH_ALLOWANCE):
+        yield refuse(Code.GROWN, f"it grew from {display.size(shown)} to {display.size(usage.size)}")
+    if candidate.tier is Tier.REVIEW and not choice.allow_review:
+        yield refuse(Code.REVIEW, "it needs a person's decision: its own mark, or --allow-review")

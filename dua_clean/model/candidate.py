@@ -1,0 +1,212 @@
+"""A directory on its way: found, then sized and judged, then chosen, then disposed of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from dua_clean.model.action import Action
+from dua_clean.model.reasons import Reason, Status
+
+_RANK = {status: rank for rank, status in enumerate(Status)}
+
+
+class Kind(StrEnum):
+    ARTIFACT = "artifact"
+    ORPHAN = "orphan"
+    TOOLCHAIN = "toolchain"
+    CACHE = "cache"
+
+
+class Tier(StrEnum):
+    CACHE_SAFE = "cache-safe"
+    ORPHAN = "orphan"
+    REVIEW = "review"
+
+
+class Outcome(StrEnum):
+    REMOVED = "removed"
+    QUARANTINED = "quarantined"
+    TRASHED = "trashed"
+    FAILED = "failed"
+    GONE = "gone"
+    SKIP = "skip"
+    HOLD = "hold"
+    REFUSED = "refused"
+    READY = "ready"  # in a dry run
+
+
+class Policy(NamedTuple):
+    """What the guard is to ask of a find, beyond what it asks of all."""
+
+    tier: Tier = Tier.CACHE_SAFE  # if it is proven
+    must_be_ignored: bool = False  # in a Git worktree
+    without_git: tuple[Reason, ...] = ()  # these apply where no Git rule vouches for it
+    precious: tuple[tuple[str, ...], ...] = ()  # lists of gitignore lines; a `!` acts on its own list alone
+    locks: tuple[str, ...] = ()  # globs of lock files and leases, relative to the path
+    locks_are_builds: bool = False  # so `--ignore-live` lifts them
+    daemons: tuple[str, ...] = ()  # a process with one of these in an argument is using it
+    tolerated: frozenset[str] = frozenset()  # markers in its tree that are to be expected there
+
+    def stricter(self, other: Policy) -> Policy:
+        return Policy(
+            self.tier,
+            self.must_be_ignored or other.must_be_ignored,
+            self.without_git + other.without_git,
+            self.precious + other.precious,
+            self.locks + other.locks,
+            all(policy.locks_are_builds for policy in (self, other) if policy.locks),
+            self.daemons + other.daemons,
+            self.tolerated & other.tolerated,
+        )
+
+
+class Find(NamedTuple):
+    """What a finder says about one directory, before it is sized and guarded."""
+
+    path: str  # absolute and physical
+    kind: Kind
+    rule: str  # empty if no finder offers it
+    ecosystem: str  # or the tool; other kinds than artifacts are grouped by it
+    label: str  # the owning project's name, or a version
+    root: str  # the scan root, or the finder's own location; the path must be in it
+    reasons: tuple[Reason, ...] = ()
+    rebuild: str = ""  # the command that brings it back
+    project: str | None = None  # a process that stands here is using it
+    repository: str | None = None  # the top of the Git worktree that it lies in
+    policy: Policy = Policy()
+    action: Action = Action()
+    claims: bool = True  # if not, it only explains why its finder passes the path by
+
+    @property
+    def locks(self) -> tuple[str, ...]:
+        return self.policy.locks
+
+
+class Findings(NamedTuple):
+    """A finder's answer. Problems are what it could not read; notes are the rest of its report."""
+
+    finds: tuple[Find, ...] = ()
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    directories: int = 0  # how many it listed
+    incomplete: bool = False  # it could not read a root
+    to_save: tuple[tuple[str, bytes], ...] = ()  # files for the state directory; a finder writes nothing
+
+
+class Identity(NamedTuple):
+    """Tells a directory from its replacement, even one that was given the same inode number."""
+
+    device: int
+    inode: int
+    generation: int
+
+
+class Usage(NamedTuple):
+    """What one directory takes on disk."""
+
+    size: int = 0
+    reclaim: int = 0
+    entries: int = 0
+    newest: float = 0.0
+    identity: Identity | None = None
+    # Files with a hard link outside, as packed 64-bit (inode, links inside, links in all, size) rows.
+    shared: bytes = b""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A find with its size and the guard's verdict. The reasons that keep it come first."""
+
+    find: Find
+    usage: Usage
+    reasons: tuple[Reason, ...]
+    status: Status = field(init=False)
+    tier: Tier = field(init=False)
+
+    def __post_init__(self) -> None:
+        ordered = sorted(self.reasons, key=lambda reason: (-_RANK[reason.status], not reason.review))
+        needs_review = any(reason.review for reason in ordered)
+        object.__setattr__(self, "reasons", tuple(ordered))
+        object.__setattr__(self, "status", ordered[0].status if ordered else Status.HOLD)
+        object.__setattr__(self, "tier", Tier.REVIEW if needs_review else self.find.policy.tier)
+
+    @property
+    def path(self) -> str:
+        return self.find.path
+
+    @property
+    def kind(self) -> Kind:
+        return self.find.kind
+
+    @property
+    def rule(self) -> str:
+        return self.find.rule
+
+    @property
+    def rebuild(self) -> str:
+        return self.find.rebuild
+
+    @property
+    def size_bytes(self) -> int:
+        return self.usage.size
+
+    @property
+    def reclaim_bytes(self) -> int:
+        return self.usage.reclaim
+
+    @property
+    def ready(self) -> bool:
+        return self.status is Status.READY
+
+    @property
+    def proven(self) -> bool:
+        """Ready without a person's judgment, so fit for selection in bulk."""
+        return self.status is Status.READY and self.tier is not Tier.REVIEW
+
+    @property
+    def verdict(self) -> str:
+        """The status as a person is shown it: one that is ready but for review says `review`."""
+        return Tier.REVIEW if self.ready and self.tier is Tier.REVIEW else self.status
+
+    def with_reasons(self, *reasons: Reason) -> Candidate:
+        return replace(self, reasons=(*self.reasons, *reasons)) if reasons else self
+
+
+def largest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: (-candidate.usage.size, candidate.find.path))
+
+
+class Choice(NamedTuple):
+    """A path selected for disposal. What was shown with it can only make the guard stricter."""
+
+    path: str
+    size: int | None = None
+    shown: Usage | None = None
+    allow_review: bool = False
+
+    @classmethod
+    def of(cls, shown: Candidate) -> Choice:
+        return cls(shown.path, shown.usage.size, shown.usage, shown.tier is Tier.REVIEW)
+
+
+class Result(NamedTuple):
+    """What became of one candidate. `detail` is the cause of a failure, or the quarantine batch."""
+
+    candidate: Candidate
+    outcome: Outcome
+    detail: str = ""
+
+    @classmethod
+    def stopped(cls, candidate: Candidate) -> Result:
+        return cls(candidate, Outcome(candidate.status))
+
+    @property
+    def path(self) -> str:
+        return self.candidate.path
+
+    @property
+    def disposed(self) -> bool:
+        return self.outcome in (Outcome.REMOVED, Outcome.QUARANTINED, Outcome.TRASHED)

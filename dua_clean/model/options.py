@@ -1,0 +1,52 @@
+"""What one run was asked to look at, and under which settings."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dua_clean.model.action import Mode
+from dua_clean.model.candidate import Kind, Tier
+from dua_clean.model.host import Host
+from dua_clean.model.schema import Config
+
+
+class Options(NamedTuple):
+    """The command line's options, by their long names. The API takes them as keywords."""
+
+    kinds: tuple[Kind, ...] = ()
+    all: bool = False
+    names: tuple[str, ...] = ()
+    depth: int | None = None
+    min_size: int = 0
+    older_than: float | None = None  # seconds
+    top: int | None = None
+    tiers: tuple[Tier, ...] = ()
+    ignore_dirs: tuple[str, ...] = ()
+    ignore_from: tuple[str, ...] = ()
+    stay_on_filesystem: bool = False
+    apparent_size: bool = False
+    count_hard_links: bool = False
+    threads: int = 0  # 0 suits the machine
+    allow_review: bool = False
+    ignore_live: bool = False
+    no_protect_locked: bool = False
+    accept_baseline: bool = False
+    mode: Mode | None = None
+    dry_run: bool = False
+
+    def takes(self, tier: Tier) -> bool:
+        """Whether a selection in bulk includes this tier."""
+        return tier in self.tiers if self.tiers else tier is not Tier.REVIEW or self.allow_review
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """Options made definite for one machine. It hashes by identity, so it can key a cache."""
+
+    host: Host
+    roots: tuple[str, ...]  # physical directories
+    config: Config = field(default_factory=Config)
+    options: Options = field(default_factory=Options)
+    kinds: frozenset[Kind] = frozenset({Kind.ARTIFACT})
+    ignore_dirs: tuple[str, ...] = ()  # absolute paths, or components that may stand anywhere
+    ignore_patterns: tuple[str, ...] = ()  # gitignore lines, relative to each root
+    confined: bool = False  # the roots bound every kind, as they do for a plan, and not only artifacts

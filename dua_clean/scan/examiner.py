@@ -1,0 +1,78 @@
+"""A worker's share of a scan: searching, sizing, and the checks that look at the disk."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from dua_clean.evidence import tree
+from dua_clean.evidence.tree import Sums, Tree, Walk
+from dua_clean.finders.registry import Claims, Registered
+from dua_clean.guard import snapshot, verdict
+from dua_clean.guard.disk import Disk
+from dua_clean.model.candidate import Find, Findings, Usage
+from dua_clean.model.options import Scope
+from dua_clean.model.reasons import Reason
+
+
+class Ask(NamedTuple):
+    fresh_since: float  # no evidence read before this moment is used
+    last: bool = False  # a disposal follows at once
+    explain: bool = False  # checks with nothing to say answer too
+
+
+class Examined(NamedTuple):
+    find: Find
+    usage: Usage
+    reasons: tuple[Reason, ...]
+
+
+class Unfinished(NamedTuple):
+    """A tree too large for one task."""
+
+    find: Find
+    walk: Walk
+    sums: Sums
+    todo: list[bytes]
+
+
+class Examiner:
+    """Each method is a task for the pool."""
+
+    def __init__(self, scope: Scope, finders: Sequence[Registered]) -> None:
+        self._scope = scope
+        self._claims = Claims(scope, finders)
+
+    @cached_property
+    def _disk(self) -> Disk:
+        return Disk(self._scope)
+
+    def search(self, finder: Registered, todo: list[Any]) -> tuple[Findings, list[Any]]:
+        findings, left = finder.load().search(self._scope, todo)
+        return findings._replace(finds=tuple(self._claims.settle(f, finder) for f in findings.finds)), left
+
+    def recognise(self, wanted: Collection[str], _: list[None]) -> tuple[list[Find], list[None]]:
+        return self._claims.recognise(wanted), []
+
+    def take_snapshot(self, helpers: Collection[int], _: list[None]) -> tuple[snapshot.Snapshot, list[None]]:
+        return snapshot.take(self._scope, helpers), []
+
+    def begin(self, ask: Ask, todo: list[Find | str]) -> tuple[Examined | Unfinished, list[None]]:
+        """From a find, or from a bare path."""
+        [find] = self._claims.recognise([todo[0]]) if isinstance(todo[0], str) else [todo[0]]
+        self._disk.forget_before(ask.fresh_since)
+        if (walk := self._disk.walk_for(find)) is None:
+            return self._check(find, None, ask), []
+        sums, left = tree.measure(walk, tree.start(find.path))
+        if left:
+            return Unfinished(find, walk, sums, left), []
+        return self._check(find, tree.combine(walk, [sums]), ask), []
+
+    def finish(self, ask: Ask, find: Find, walk: Walk, todo: list[list[Sums]]) -> tuple[Examined, list[None]]:
+        self._disk.forget_before(ask.fresh_since)
+        return self._check(find, tree.combine(walk, todo[0]), ask), []
+
+    def _check(self, find: Find, found: Tree | None, ask: Ask) -> Examined:
+        if ask.last:
+            self._disk.git.forget()  # after the walk, which is the slow part
+        reasons = verdict.on_disk(find, found, self._disk, ask.explain)
+        return Examined(find, found.usage if found else Usage(), reasons)

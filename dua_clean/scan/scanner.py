@@ -1,0 +1,228 @@
+"""Finds flow in, are examined on the pool, and flow out one by one with the guard's verdict."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
+
+from dua_clean import display, paths, textfile
+from dua_clean.evidence import tree
+from dua_clean.finders import registry
+from dua_clean.finders.protocol import passed_by
+from dua_clean.guard import verdict
+from dua_clean.guard.snapshot import Snapshot
+from dua_clean.model.candidate import Candidate, Choice, Find, Findings, Usage
+from dua_clean.model.options import Scope
+from dua_clean.model.reasons import Reason, Status
+from dua_clean.scan.examiner import Ask, Examined, Examiner, Unfinished
+from dua_clean.workers import children
+from dua_clean.workers.pool import Job, Pool
+
+MOST_ACTIVE = 32
+_TICK = 0.1
+_SCAN_EVIDENCE_AGE = 5.0
+_DISPOSAL_EVIDENCE_AGE = 0.4  # leaves a tenth of a second between the verdict and the rename
+
+
+@dataclass
+class Progress:
+    seen: int = 0  # directories listed and entries sized
+    active: int = 0
+    most_active: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    incomplete: bool = False  # a root could not be read, or a search was cut short
+
+
+def save(findings: Findings) -> Findings:
+    """Write what a finder wants remembered. A full disk must not break a scan, so a failure is a note."""
+    for path, content in findings.to_save:
+        try:
+            os.makedirs(paths.parent(path), 0o700, exist_ok=True)
+            textfile.replace(path, content, 0o600)
+        except OSError as error:
+            findings = findings._replace(
+                notes=(*findings.notes, f"{path} was not written: {error.strerror}.")
+            )
+    return findings
+
+
+class Scanner:
+    """Owns the pool of one run. This process only hands out tasks and looks up the snapshot."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.pool = Pool(scope.options.threads, partial(Examiner, scope, tuple(registry.FINDERS)))
+        self.progress = Progress()
+        self._waiting: deque[Find | str] = deque()
+        self._examined: list[Examined] = []
+        self._jobs = 0
+        self._snapshot: Snapshot | Reason | None = None
+        self._snapshot_asked = False
+        self._began, self._max_age = 0.0, _SCAN_EVIDENCE_AGE
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.__exit__()
+
+    def scan(self) -> Iterator[list[Candidate]]:
+        """Each candidate once, as soon as it is judged. A batch, empty or not, comes ten times a second."""
+        self._begin(_SCAN_EVIDENCE_AGE)
+        for finder in registry.FINDERS:
+            if finder.kind in self.scope.kinds:
+                self._run(Examiner.search, (finder,), self._found, partial(self._cut_short, finder.kind))
+        seen: set[object] = set()
+        for judged in self._judged():
+            batch = []
+            for candidate in judged:
+                # A bind mount shows one directory under two paths.
+                keys = {candidate.path, candidate.usage.identity} if candidate.ready else {candidate.path}
+                if candidate.status is not Status.GONE and seen.isdisjoint(keys):
+                    seen |= keys
+                    batch.append(candidate)
+            yield batch
+        users = self._snapshot.users if isinstance(self._snapshot, Snapshot) else None
+        if users and users.partly_read:
+            processes = display.count(users.partly_read, "process", "processes")
+            self.progress.notes.append(f"{processes} could be matched only by name and arguments")
+
+    def recheck(self, choices: Sequence[Choice], explain: bool = False) -> Iterator[list[Candidate]]:
+        """The whole guard over a selection, from its paths alone."""
+        by_path = {choice.path: choice for choice in choices}
+        self._begin(_SCAN_EVIDENCE_AGE)
+
+        def one_by_one(_: Reason) -> None:
+            self._waiting.extend(by_path)  # so that only the path at fault is held
+
+        self._run(Examiner.recognise, (list(by_path),), self._waiting.extend, one_by_one, apart=True)
+        for judged in self._judged(explain=explain):
+            yield [verdict.as_chosen(candidate, by_path[candidate.path]) for candidate in judged]
+
+    def begin_last_checks(self) -> None:
+        self._begin(_DISPOSAL_EVIDENCE_AGE)
+
+    def last_check(self, choice: Choice) -> Candidate:
+        """The whole guard over one path, for a caller that acts on the answer at once."""
+        self._waiting.append(choice.path)
+        [candidate] = [one for judged in self._judged(last=True) for one in judged]
+        return verdict.as_chosen(candidate, choice)
+
+    def _begin(self, max_age: float) -> None:
+        """From here on, no evidence is used that is older than this moment, or than `max_age`."""
+        self._began, self._max_age, self._snapshot = time.monotonic(), max_age, None
+
+    def _judged(self, last: bool = False, explain: bool = False) -> Iterator[list[Candidate]]:
+        while self._jobs or self._waiting or self._examined:
+            self._admit(last, explain)
+            before = self._snapshot
+            self.pool.step(_TICK)
+            self._admit(last, explain)
+            # One that has only just come is as fresh as one can be, however long it took.
+            has_snapshot = self._snapshot is not before or self._is_fresh(before)
+            if not has_snapshot and (self._examined or (self.progress.active and not last)):
+                self._ask_for_snapshot()
+            self.pool.feed()  # before the caller spends time on the batch
+            examined = []
+            if has_snapshot:
+                examined, self._examined = self._examined, []
+            yield [self._judge(one, explain) for one in examined]
+
+    def _judge(self, examined: Examined, explain: bool) -> Candidate:
+        find, usage, reasons = examined
+        if isinstance(self._snapshot, Snapshot):
+            reasons += tuple(verdict.in_snapshot(find, self._snapshot, self.scope.options, explain))
+        elif self._snapshot:
+            reasons += (self._snapshot,)
+        return Candidate(find, usage, reasons)
+
+    def _is_fresh(self, snapshot: Snapshot | Reason | None) -> bool:
+        return isinstance(snapshot, Snapshot) and time.monotonic() - snapshot.began <= self._max_age
+
+    def _ask_for_snapshot(self) -> None:
+        def heard(snapshot: Snapshot | Reason) -> None:
+            self._snapshot_asked = False
+            users = snapshot.users if isinstance(snapshot, Snapshot) else None
+            if users and users.children & children.running():
+                self._ask_for_snapshot()  # it took a worker that had only just started for a stranger
+            else:
+                self._snapshot = snapshot
+
+        if not self._snapshot_asked:
+            self._snapshot_asked = True
+            self.pool.feed()
+            self._run(Examiner.take_snapshot, (children.running(),), heard, heard, apart=True)
+
+    def _admit(self, last: bool, explain: bool) -> None:
+        progress = self.progress
+        ask = Ask(max(self._began, time.monotonic() - self._max_age), last, explain)
+        while self._waiting and progress.active < MOST_ACTIVE:
+            find = self._waiting.popleft()
+            progress.active += 1
+            progress.most_active = max(progress.most_active, progress.active)
+            begun, lost = partial(self._begun, ask), partial(self._lost, find)
+            self._run(Examiner.begin, (ask,), begun, lost, find, apart=last)
+
+    def _begun(self, ask: Ask, answer: Examined | Unfinished) -> None:
+        if isinstance(answer, Examined):
+            self.progress.seen += answer.usage.entries
+            self._done(answer)
+            return
+        find, walk, first, todo = answer
+        parts = [first]
+
+        def summed(part: tree.Sums) -> None:
+            parts.append(part)
+            self.progress.seen += part[1]
+
+        def measured(failure: Reason | None) -> None:
+            self._jobs -= 1
+            lost = partial(self._lost, find)
+            if failure:
+                lost(failure)
+            else:
+                self._run(Examiner.finish, (ask, find, walk), self._done, lost, parts, apart=ask.last)
+
+        self._jobs += 1
+        self.pool.add(Job(tree.measure, (walk,), todo, summed, measured, large=True))
+
+    def _done(self, examined: Examined) -> None:
+        self.progress.active -= 1
+        self._examined.append(examined)
+
+    def _lost(self, find: Find | str, failure: Reason) -> None:
+        find = passed_by(find, failure)._replace(reasons=()) if isinstance(find, str) else find
+        self._done(Examined(find, Usage(), (failure, *find.reasons)))
+
+    def _run(
+        self,
+        task: Callable[..., tuple[Any, list[Any]]],
+        fixed: tuple[object, ...],
+        on_part: Callable[[Any], None],
+        on_failure: Callable[[Reason], None],
+        item: object = None,
+        apart: bool = False,
+    ) -> None:
+        def ended(failure: Reason | None) -> None:
+            self._jobs -= 1
+            if failure:
+                on_failure(failure)
+
+        self._jobs += 1
+        self.pool.add(Job(task, fixed, [item], on_part, ended, in_context=True, apart=apart))
+
+    def _found(self, findings: Findings) -> None:
+        findings = findings if self.scope.options.dry_run else save(findings)
+        self._waiting.extend(findings.finds)
+        self.progress.seen += findings.directories
+        self.progress.problems += findings.problems
+        self.progress.notes += findings.notes
+        self.progress.incomplete |= findings.incomplete
+
+    def _cut_short(self, kind: str, failure: Reason) -> None:
+        self.progress.problems.append(f"the search for {kind}s was cut short: {failure.text}")
+        self.progress.incomplete = True

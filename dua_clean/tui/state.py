@@ -1,0 +1,209 @@
+"""What the TUI knows and shows: candidates, marks, open groups, order and filter. All of it goes by path."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from dua_clean.api.jobs import Entry
+from dua_clean.model.candidate import Candidate
+from dua_clean.model.reasons import Status
+from dua_clean.scan.groups import Forest, Group
+from dua_clean.scan.totals import Totals
+
+Item = Group | Candidate | Entry
+
+
+class Order(StrEnum):
+    SIZE = "size"
+    AGE = "age"
+    COUNT = "count"
+    NAME = "name"
+
+
+def key_of(item: Item) -> str:
+    return item.key if isinstance(item, Group) else item.path
+
+
+def figures(item: Item) -> tuple[int, int, float]:
+    """Size, entries and newest change."""
+    if isinstance(item, Group):
+        return item.totals.size, item.totals.entries, item.newest
+    return item.usage.size, item.usage.entries, item.usage.newest
+
+
+_SORT_KEYS: dict[Order, Callable[[Item], Any]] = {
+    Order.SIZE: lambda item: (-figures(item)[0], item.path),
+    Order.COUNT: lambda item: (-figures(item)[1], item.path),
+    Order.AGE: lambda item: (figures(item)[2], item.path),
+    Order.NAME: lambda item: (item.path.casefold().split("/"), item.path),
+}
+
+
+class _SortKeys(dict[str, Any]):
+    """By row key, worked out on demand. A sort then runs no Python for the rows that it has seen."""
+
+    def __init__(self, work_out: Callable[[str], Any]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, key: str) -> Any:
+        return self.setdefault(key, self._work_out(key))
+
+
+@dataclass
+class Digest:
+    """A group's members, counted as they come so that painting its row does not visit them all."""
+
+    seen: int = 0
+    verdicts: Counter[str] = field(default_factory=Counter)
+    ecosystems: Counter[str] = field(default_factory=Counter)
+    marked: int = 0
+    marked_proven: int = 0
+
+
+class State:
+    def __init__(self, count_hard_links: bool = False, show_refused: bool = False) -> None:
+        self._count_hard_links = count_hard_links
+        self.candidates: dict[str, Candidate] = {}
+        self.marks: dict[str, Candidate] = {}
+        self.open_groups: set[str] = set()
+        self.order, self.reversed = Order.SIZE, False
+        self.filter = ""
+        self.show_refused = show_refused
+        self._digests: dict[str, Digest] = {}
+        self._sort_keys = _SortKeys(lambda key: _SORT_KEYS[self.order](self._node(key)))
+        self._rebuild()
+
+    def add(self, candidate: Candidate) -> None:
+        if candidate.path in self.candidates:
+            return  # a refresh got to it before the scan did
+        self.candidates[candidate.path] = candidate
+        self._count(candidate)
+
+    def replace(self, fresh: Iterable[Candidate], without: Iterable[str] = ()) -> None:
+        """Take newer verdicts, and drop what has gone. A mark stays only on what is as it was marked."""
+        dropped = set(without)
+        for candidate in fresh:
+            self.candidates[candidate.path] = candidate
+            if candidate.status is Status.GONE:
+                dropped.add(candidate.path)
+        for path in dropped:
+            self.candidates.pop(path, None)
+        self.marks = {path: c for path, c in self.marks.items() if self.candidates.get(path) is c}
+        self._rebuild()
+
+    def clear(self) -> None:
+        self.replace((), without=self.candidates)
+
+    def narrow(self, text: str, show_refused: bool) -> None:
+        self.filter, self.show_refused = text, show_refused
+        self._rebuild()
+
+    def sort_by(self, order: Order) -> None:
+        """Asking for the same order again reverses it."""
+        self.order, self.reversed = order, order is self.order and not self.reversed
+        self._sort_keys.clear()
+
+    def in_order(self, items: Iterable[Item]) -> list[Item]:
+        return sorted(items, key=_SORT_KEYS[self.order], reverse=self.reversed)
+
+    def rows(self, group: Group | None = None) -> dict[str, Group | Candidate]:
+        """What is in sight, in order, by key."""
+        group = group or self.forest.top
+        keys = sorted(group.children, key=self._sort_keys.__getitem__, reverse=self.reversed)
+        # Kept in this order, they are nearly sorted the next time.
+        group.children = dict(zip(keys, map(group.children.__getitem__, keys), strict=True))
+        opened = self.forest.groups.keys() - self.open_groups if self.filter else self.open_groups
+        if opened.isdisjoint(keys):
+            return group.children
+        rows = {}
+        for key, node in group.children.items():
+            rows[key] = node
+            if key in opened and isinstance(node, Group):
+                rows.update(self.rows(node))
+        return rows
+
+    def groups_around(self, node: Group | Candidate) -> Iterator[Group]:
+        """Nearest first."""
+        group = self.forest.group_of(node)
+        while group:
+            yield group
+            group = self.forest.group_of(group)
+
+    def is_open(self, group: Group) -> bool:
+        """A filter turns the default round, so that its matches are in sight."""
+        return (group.key in self.open_groups) != bool(self.filter)
+
+    def set_open(self, group: Group, is_open: bool) -> None:
+        if is_open != self.is_open(group):
+            self.open_groups ^= {group.key}
+
+    def reveal(self, key: str) -> None:
+        """Open the groups around a row."""
+        if key in self.forest.groups or key in self.candidates:
+            for group in self.groups_around(self._node(key)):
+                self.set_open(group, True)
+
+    def shown(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates.values() if self._is_shown(candidate)]
+
+    def mark(self, candidates: list[Candidate], toggle: bool) -> None:
+        """Mark them all. With `toggle`, clear them if all were marked."""
+        unmarked = [candidate for candidate in candidates if candidate.path not in self.marks]
+        for candidate in unmarked:
+            self.marks[candidate.path] = candidate
+            self.marked.add(candidate)
+        for candidate in candidates if toggle and not unmarked else ():
+            self.marked.remove(self.marks.pop(candidate.path))
+        self._digests.clear()
+
+    def clear_marks(self) -> None:
+        self.mark(list(self.marks.values()), toggle=True)
+
+    def digest(self, group: Group) -> Digest:
+        digest = self._digests.get(group.key) or self._digests.setdefault(group.key, Digest())
+        for member in group.members[digest.seen :]:
+            digest.verdicts[member.verdict] += 1
+            digest.ecosystems[member.find.ecosystem] += 1
+            if member.path in self.marks:
+                digest.marked += 1
+                digest.marked_proven += member.proven
+        digest.seen = len(group.members)
+        return digest
+
+    def _node(self, key: str) -> Group | Candidate:
+        return self.forest.groups.get(key) or self.candidates[key]
+
+    def _rebuild(self) -> None:
+        self.forest = Forest(count_hard_links=self._count_hard_links)
+        self.found, self.ready = Totals((), self._count_hard_links), Totals((), self._count_hard_links)
+        self.marked = Totals(self.marks.values(), self._count_hard_links)
+        self.refused = self.largest = 0
+        self._digests.clear()
+        self._sort_keys.clear()
+        for candidate in self.candidates.values():
+            self._count(candidate)
+
+    def _count(self, candidate: Candidate) -> None:
+        if candidate.status is Status.REFUSED:
+            self.refused += 1
+        else:
+            self.found.add(candidate)
+        if candidate.proven:
+            self.ready.add(candidate)
+        if self._is_shown(candidate):
+            self.forest.add(candidate)
+            self.largest = max(self.largest, candidate.usage.size)
+            for group in self.groups_around(candidate):
+                self._sort_keys.pop(group.key, None)
+                self.largest = max(self.largest, group.totals.size)
+
+    def _is_shown(self, candidate: Candidate) -> bool:
+        if candidate.status is Status.REFUSED and not self.show_refused:
+            return False
+        if not self.filter:
+            return True
+        text, find = self.filter.casefold(), candidate.find
+        words = (find.ecosystem.casefold(), candidate.verdict, find.kind)
+        return text in find.path.casefold() or text in words
