@@ -1,4 +1,4 @@
-"""The user's TOML file. It adds protections, rules and stores, and can remove none."""
+"""The user's TOML file. It adds protections, rules, stores and caches, and can remove none."""
 
 import os
 import re
@@ -6,13 +6,17 @@ from functools import lru_cache
 from typing import Any
 
 from dua_clean import locations, paths, textfile
+from dua_clean.model.cache import Cache
 from dua_clean.model.host import Host, InputError
-from dua_clean.model.schema import Config, Rule, Store
+from dua_clean.model.options import Config
+from dua_clean.model.rule import Rule
+from dua_clean.model.store import Store
 from dua_clean.validation import Invalid, checked, table_of
 
 VERSION = 1
 _RULE_KEYS = "name directories beside inside lockfiles precious locks rebuild"
 _STORE_KEYS = "name location record key locks review"
+_CACHE_KEYS = "name location locks review"
 _TOOLCHAIN_KEYS = "judgment skip landmarks"
 _REQUIRED = ("name", "directories", "location", "record")
 _RELATIVE = ("directories", "beside", "inside", "lockfiles", "locks", "record")
@@ -38,6 +42,7 @@ def parse(text: str, host: Host) -> Config:
     top = _validated(text)
     rules = [_fields(rule, _RULE_KEYS, f"rules[{n}].", host) for n, rule in enumerate(top.rules, 1)]
     stores = [_fields(store, _STORE_KEYS, f"stores[{n}].", host) for n, store in enumerate(top.stores, 1)]
+    caches = [_fields(cache, _CACHE_KEYS, f"caches[{n}].", host) for n, cache in enumerate(top.caches, 1)]
     for number, rule in enumerate(rules, 1):
         rule["directories"] = tuple(name.rstrip("/") for name in rule["directories"])
         if not rule["beside"] and not rule["inside"]:
@@ -45,6 +50,7 @@ def parse(text: str, host: Host) -> Config:
     return Config(
         rules=tuple(Rule(ecosystem=rule["name"], **rule) for rule in rules),
         stores=tuple(Store(**store) for store in stores),
+        caches=tuple(Cache(**cache) for cache in caches),
         **_fields(top, "protect", "", host),
         **_fields(top.toolchains, _TOOLCHAIN_KEYS, "toolchains.", host),
     )
@@ -64,6 +70,7 @@ def _validated(text: str) -> Any:
     if type(version) is not int or version != VERSION:
         raise Invalid("version", f"is {version!r}, and this dua-clean reads version {VERSION}")
     lists = {"rules": table_of(Rule, _RULE_KEYS), "stores": table_of(Store, _STORE_KEYS)}
+    lists["caches"] = table_of(Cache, _CACHE_KEYS)
     tables: dict[str, Any] = {key: (tuple.__class_getitem__((row, ...)), ()) for key, row in lists.items()}
     schema = table_of(Config, "protect", toolchains=(table_of(Config, _TOOLCHAIN_KEYS), None), **tables)
     return checked({"toolchains": {}} | document, schema)

@@ -87,6 +87,21 @@ class Patterns:
                 return pattern
         return None
 
+    def shapes_under(self, directory: bytes) -> tuple[tuple[bytes, bytes], ...]:
+        """How a name must begin and end for some line to match it, anywhere under `directory`."""
+        shapes = []
+        for pattern in self._last_first:
+            start = (directory.lower() if self._fold else directory) + b"/" * bool(directory)
+            is_elsewhere = pattern.anchored and not (
+                start.startswith(pattern.head) or pattern.head.startswith(start)
+            )
+            if not pattern.negated and not is_elsewhere:
+                last = (
+                    b"" if b"[" in pattern.body or b"\\" in pattern.body else pattern.body.rpartition(b"/")[2]
+                )
+                shapes.append((re.split(rb"[*?]", last)[0].lower(), pattern.tail.lower()))
+        return tuple(dict.fromkeys(shapes))
+
     def excluding(self, path: bytes, is_directory: bool = True) -> Pattern | None:
         """The line that excludes `path` or a directory above it."""
         parts = path.split(b"/") if path and self else []

@@ -101,7 +101,10 @@ def apply_command(file: str, candidates: Sequence[Candidate], scope: Scope) -> s
         words += "--root", root
     if scope.options.names:
         words.append(f"--names={','.join(scope.options.names)}")
+    if any(candidate.kind is Kind.WORKTREE for candidate in candidates):
+        words += "--kinds", "worktrees"
     flags = {
+        "--ignore-idle": any(candidate.is_overruled for candidate in candidates),
         "--apparent-size": scope.options.apparent_size,
         "--count-hard-links": scope.options.count_hard_links,
         "--ignore-live": scope.options.ignore_live,

@@ -14,6 +14,7 @@ from dua_clean.disposal.modes import fit_for_mode
 from dua_clean.evidence import mounts, tree
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Choice, Result, Usage
+from dua_clean.model.content import Walk
 from dua_clean.model.host import InputError
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Reason
@@ -51,7 +52,7 @@ def dispose(
         for result in run.dispose(going):
             results.append(result)
             yield result
-        warnings = [*disposer.finished, *disposer.unfinished, *filter(None, [disposer.journal.failure])]
+        warnings = [*disposer.finished, *disposer.unfinished, *disposer.warnings]
     yield summary.sentences(results, disposer.freed, sizes) + warnings
 
 
@@ -62,7 +63,7 @@ def look_inside(scope: Scope, directory: str) -> Iterator[list[Entry]]:
     entries: list[Entry] = []
     mount_points = mounts.mount_points()
 
-    def measured(walk: tree.Walk, parts: list[tree.Sums], failure: Reason | None) -> None:
+    def measured(walk: Walk, parts: list[tree.Sums], failure: Reason | None) -> None:
         entries.append(Entry(walk.top, True, Usage() if failure else tree.combine(walk, parts).usage))
 
     with Pool(scope.options.threads) as pool:
@@ -73,7 +74,7 @@ def look_inside(scope: Scope, directory: str) -> Iterator[list[Entry]]:
             except FileNotFoundError:
                 continue
             if stat.S_ISDIR(status.st_mode) and path not in mount_points:
-                walk = tree.Walk(path, scope.options.apparent_size, scope.options.count_hard_links)
+                walk = Walk(path, scope.options.apparent_size, scope.options.count_hard_links)
                 parts: list[tree.Sums] = []
                 pool.add(
                     Job(tree.measure, (walk,), tree.start(path), parts.append, partial(measured, walk, parts))

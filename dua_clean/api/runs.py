@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from dua_clean.disposal import tombstones
 from dua_clean.disposal.modes import fit_for_mode
 from dua_clean.model.candidate import Candidate, Choice, Result
 from dua_clean.model.options import Scope
+from dua_clean.scan.ages import with_ages
 from dua_clean.scan.scanner import Progress, Scanner
 from dua_clean.scan.selection import filtered_scan
 
@@ -40,8 +42,14 @@ class Run(ExitStack):
         self.progress.problems.sort()
 
     def explain(self, path: str) -> Candidate:
-        [candidate] = chain(*self.scanner.recheck([Choice(path, allow_review=True)], explain=True))
-        return candidate
+        """A member of a unit is judged with the others."""
+        [alone] = chain(*self.scanner.recheck([Choice(path, allow_review=True)], explain=True))
+        members = [Choice(member, allow_review=True) for member in alone.find.unit]
+        together = chain(*self.scanner.recheck(members, explain=True)) if members else ()
+        return next((candidate for candidate in together if candidate.path == path), alone)
+
+    def with_ages(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        return with_ages(self.scanner, candidates)
 
     def select(
         self, choices: Sequence[Choice], collect: Callable[..., list[Candidate]] | None = None
@@ -70,12 +78,25 @@ class Run(ExitStack):
         self, going: Iterable[Candidate], planned_sizes: Mapping[str, int | None] | None = None
     ) -> Iterator[Result]:
         """One result for each. A size in a plan counts as the one shown, if it is the smaller."""
-        choices = []
-        for candidate in going:
+        choices: dict[str, Choice] = {}
+        inside: dict[str, list[Candidate]] = {}
+        for candidate in sorted(going, key=lambda one: one.path):
+            if outer := next(filter(choices.__contains__, paths.ancestors(candidate.path)), None):
+                inside.setdefault(outer, []).append(candidate)
+                continue
             choice, planned = Choice.of(candidate), (planned_sizes or {}).get(candidate.path)
             is_smaller = planned is not None and planned < candidate.usage.size
-            choices.append(choice._replace(size=planned) if is_smaller else choice)
-        return self.begin_disposal().dispose(choices, self.scope.options.mode)
+            choices[candidate.path] = choice._replace(size=planned) if is_smaller else choice
+        left = []
+        for result in self.begin_disposal().dispose(choices.values(), self.scope.options.mode):
+            yield result
+            for inner in inside.get(result.path, ()):
+                if result.disposed and not os.path.lexists(inner.path):
+                    yield result._replace(candidate=inner, freed=None)
+                else:
+                    left.append(inner)  # it can still go on its own
+        if left:
+            yield from self.dispose(left, planned_sizes)
 
 
 class Scan:
@@ -130,10 +151,12 @@ class AsyncScan:
 def scan_in_parts(scope: Scope) -> Iterator[tuple[list[Candidate], Progress]]:
     """Messages small enough that reading one never delays a key press."""
     with Run(scope) as run:
-        sent = 0.0
+        sent, found = 0.0, []
         for batch in run.scan():
+            found += batch
             if batch or time.monotonic() - sent > _SEND_EVERY:
                 sent = time.monotonic()
                 for start in range(0, len(batch) or 1, _PER_MESSAGE):
                     yield batch[start : start + _PER_MESSAGE], Progress(run.progress.seen)
+        run.progress.ages = {c.path: c.project_changed for c in run.with_ages(found) if c.project_changed}
     yield [], run.progress

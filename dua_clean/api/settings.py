@@ -17,6 +17,9 @@ Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
 Words = str | Iterable[str]
 
+# Worktrees hold source, so they come only when they are named.
+_ALL = (Kind.ARTIFACT, Kind.ORPHAN, Kind.TOOLCHAIN, Kind.CACHE)
+
 
 class Keywords(TypedDict, total=False):
     """`Options` as a program may give them. A string is read as on the command line."""
@@ -37,6 +40,7 @@ class Keywords(TypedDict, total=False):
     threads: int
     allow_review: bool
     ignore_live: bool
+    ignore_idle: bool
     no_protect_locked: bool
     accept_baseline: bool
     mode: str | None
@@ -89,14 +93,14 @@ def options_of(keywords: Mapping[str, object]) -> Options:
 def scope_of(roots: Paths, options: Options, host: Host) -> Scope:
     """For a scan."""
     named = several(roots) or [host.home if options.all else "."]
-    kinds = Kind if options.all else options.kinds or [Kind.ARTIFACT]
+    kinds = (*_ALL, *options.kinds) if options.all else options.kinds or [Kind.ARTIFACT]
     return _scope(options, host, directories(named, host), kinds, confined=False)
 
 
 def scope_within(roots: Paths, options: Options, host: Host) -> Scope:
-    """For paths that are given and not found: any kind, inside home and these roots."""
+    """For paths that are given and not found: the kinds of `--all` and those named, in home and roots."""
     bounds = dict.fromkeys((host.home, *directories(several(roots), host)))
-    return _scope(options, host, tuple(bounds), Kind, confined=True)
+    return _scope(options, host, tuple(bounds), (*_ALL, *options.kinds), confined=True)
 
 
 def scope_around(name: Path, roots: Paths, options: Options, host: Host) -> tuple[str, Scope]:

@@ -28,6 +28,7 @@ _HANDLERS = {
 }
 _OVERRIDES = {
     "ignore_live": "--ignore-live: running processes, build locks and tmux sessions are NOT checked",
+    "ignore_idle": "--ignore-idle: idle shells, editors, pagers and tmux session names do NOT keep a project",
     "no_protect_locked": "--no-protect-locked: locked Git worktrees are NOT kept",
     "allow_review": "--allow-review: entries that are NOT proven disposable are included",
 }

@@ -48,9 +48,12 @@ def _search(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("what to look for")
     add = group.add_argument
     add(
-        "--kinds", type=values.kinds, action="extend", help="artifacts (default), orphans, toolchains, caches"
+        "--kinds",
+        type=values.kinds,
+        action="extend",
+        help="artifacts (default), orphans, toolchains, caches, worktrees",
     )
-    _flag(group, "--all", help="all four kinds; DIR then defaults to home")
+    _flag(group, "--all", help="adds every kind but worktrees; DIR then defaults to home")
     add(
         "-d",
         "--depth",
@@ -82,6 +85,7 @@ def _checks(parser: ArgumentParser) -> None:
     overrides = parser.add_argument_group("overrides")
     _flag(overrides, "--allow-review", help="also take what needs a person's review")
     _flag(overrides, "--ignore-live", help="do not check processes, build locks and tmux")
+    _flag(overrides, "--ignore-idle", help="overrule idle shells, editors, pagers and tmux session names")
     _flag(overrides, "--no-protect-locked", help="do not keep what is in a locked Git worktree")
 
 
@@ -133,6 +137,7 @@ def _plan(parser: ArgumentParser) -> None:
 def _apply(parser: ArgumentParser) -> None:
     parser.add_argument("target", type=values.path, metavar="FILE", help="a plan, or - for standard input")
     _root(parser, "also allow entries in this directory, besides home")
+    parser.add_argument("--kinds", type=values.kinds, action="extend", help="worktrees go only if named here")
     _disposal(parser)
     _flag(parser, "--dry-run", help="only check, even with --yes")
     _checks(parser)

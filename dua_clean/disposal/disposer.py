@@ -1,9 +1,8 @@
 """The one way from a selection to the disk. The TUI, the sweep and `apply` all come through here."""
 
 import fcntl
+import itertools
 import os
-import re
-import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,16 +14,16 @@ from dua_clean import display, paths
 from dua_clean.disposal import journal, moves, quarantine, tombstones, trash
 from dua_clean.disposal.delete import Deleter
 from dua_clean.disposal.modes import fit_for_mode, mode_for
-from dua_clean.evidence import locks, mounts, programs
+from dua_clean.disposal.recipes import Recipes
+from dua_clean.evidence import locks, mounts
 from dua_clean.guard.disk import lock_reason, locks_taken
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Choice, Outcome, Result
 from dua_clean.model.options import Scope
-from dua_clean.model.reasons import GONE
+from dua_clean.model.reasons import GONE, Status
 from dua_clean.workers.pool import Pool
 
 _MOST_PENDING = 16
-_COMMAND_TIMEOUT = 600
 
 
 class Checker(Protocol):
@@ -35,13 +34,23 @@ class Checker(Protocol):
 
     def begin_last_checks(self) -> None: ...
     def last_check(self, choice: Choice) -> Candidate: ...
+    def check_unit(self, members: list[Choice]) -> list[Candidate]: ...
 
 
 def _with_links_as_shown(candidate: Candidate, choice: Choice) -> Candidate:
     """Each removal takes links from those still to go, and a total would then count the files again."""
-    if candidate.ready and choice.shown and choice.shown.shared:
-        return replace(candidate, usage=choice.shown)
+    if candidate.ready and choice.shown and choice.shown.usage.shared:
+        return replace(candidate, usage=choice.shown.usage)
     return candidate
+
+
+def _order(choice: Choice) -> tuple[int, str, int]:
+    """By stage and then by path, with the members of a unit together and in its order."""
+    if choice.shown is None:
+        return 0, choice.path, 0
+    find = choice.shown.find
+    unit = find.unit or (find.path,)
+    return find.action.stage, unit[0], unit.index(find.path)
 
 
 class Disposer:
@@ -49,20 +58,22 @@ class Disposer:
 
     def __init__(self, checker: Checker) -> None:
         self._checker = checker
-        self._host = checker.scope.host
-        self.journal = journal.Journal(self._host, journal.new_batch())
+        self.host = checker.scope.host
+        self.journal = journal.Journal(self.host, journal.new_batch())
         self.deleter = Deleter(checker.pool, self.journal)
+        self.warnings: list[str] = []  # from the disposal itself
         self.finished: list[str] = []
         self.unfinished: list[str] = []
         self._running: int | None = None
         self._results: deque[Result] = deque()
-        self._quarantined = 0
+        self.recipes = Recipes(self.host, self.journal.batch)
+        self._slots = itertools.count(1)
         self._free_before: dict[int, tuple[str, int]] = {}
 
     def __enter__(self) -> Self:
         with suppress(OSError):  # on a full disk we go on without one
-            os.makedirs(self._host.state_dir, 0o700, exist_ok=True)
-            self._running = os.open(self._host.running_file, os.O_RDWR | os.O_CREAT, 0o600)
+            os.makedirs(self.host.state_dir, 0o700, exist_ok=True)
+            self._running = os.open(self.host.running_file, os.O_RDWR | os.O_CREAT, 0o600)
         if self._lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
             self._finish_tombstones()
         self._lock(fcntl.LOCK_SH)
@@ -84,15 +95,28 @@ class Disposer:
     def dispose(self, choices: Iterable[Choice], mode: Mode | None) -> Iterator[Result]:
         """One result for each choice. Each passes the whole guard again, immediately before it goes."""
         self._checker.begin_last_checks()
-        for choice in sorted(choices, key=lambda choice: choice.path):
-            checked = self._checker.last_check(choice)
-            candidate = fit_for_mode(_with_links_as_shown(checked, choice), mode, self._host)
-            if candidate.ready:
-                self._dispose(candidate, mode_for(candidate, mode))
-            else:
-                self._results.append(Result.stopped(candidate))
-            yield from self._results_until(0 if candidate.find.action.alone else _MOST_PENDING)
+        stage = 0
+        for (its_stage, _), together in itertools.groupby(
+            sorted(choices, key=_order), lambda one: _order(one)[:2]
+        ):
+            members = list(together)
+            if its_stage > stage:
+                stage = its_stage
+                yield from self._results_until(0)
+            unit = self._checker.check_unit(members) if len(members) > 1 else []
+            if not all(member.ready or member.status is Status.GONE for member in unit):
+                self._results += map(Result.stopped, unit)
+                continue
+            for choice in members:
+                checked = self._checker.last_check(choice)
+                candidate = fit_for_mode(_with_links_as_shown(checked, choice), mode, self.host)
+                if candidate.ready:
+                    self._dispose(candidate, mode_for(candidate, mode))
+                else:
+                    self._results.append(Result.stopped(candidate))
+                yield from self._results_until(0 if candidate.find.action.alone else _MOST_PENDING)
         yield from self._results_until(0)
+        self.warnings += [*self.recipes.finish(), *filter(None, [self.journal.failure])]
 
     def measure_from_now(self, directory: str) -> None:
         with suppress(OSError):
@@ -109,6 +133,7 @@ class Disposer:
 
     def _dispose(self, candidate: Candidate, mode: Mode) -> None:
         moves.announce(candidate.path)
+        self.recipes.save(candidate)
         self.measure_from_now(paths.parent(candidate.path))
         try:
             with locks_taken(candidate.find, self._checker.scope):
@@ -125,31 +150,21 @@ class Disposer:
             else:
                 self.record(Result(candidate, Outcome.FAILED, display.cause(error)))
 
+    def next_slot(self) -> int:
+        """A number for one more item in this batch of the quarantine."""
+        return next(self._slots)
+
     def take_tree(self, candidate: Candidate, mode: Mode) -> None:
         path, identity, size = candidate.path, candidate.usage.identity, candidate.usage.size
         assert identity is not None  # what is ready was opened
         if mode is Mode.QUARANTINE:
-            self._quarantined += 1
-            quarantine.store(candidate, self._host, self.journal.batch, self._quarantined)
+            quarantine.store(candidate, self.host, self.journal.batch, self.next_slot())
             self.record(Result(candidate, Outcome.QUARANTINED, self.journal.batch))
         elif mode is Mode.TRASH:
-            trash.send(candidate, self._host)
+            trash.send(candidate, self.host)
             self.record(Result(candidate, Outcome.TRASHED))
         elif not self.deleter.bury(path, identity, size, done := partial(self._deleted, candidate)):
             self.deleter.remove_in_place(path, identity, done)
-
-    def run_command(self, candidate: Candidate, unable: str = "") -> Result | None:
-        """None if the program is not on PATH, or if it fails with words that match `unable`."""
-        words, env = candidate.find.action.words, self._host.env
-        if (program := programs.locate(words[0], env)) is None:
-            return None
-        sys.audit("dua_clean.command", words, env)
-        answer = programs.run([program, *words[1:]], env, _COMMAND_TIMEOUT)
-        if not answer.status:
-            return Result(candidate, Outcome.REMOVED, f"by {' '.join(words)}")
-        if unable and re.search(unable, answer.errors + answer.output.decode(errors="replace")):
-            return None
-        return Result(candidate, Outcome.FAILED, f"{' '.join(words)}: {answer.complaint}")
 
     def _deleted(self, candidate: Candidate, failure: str | None, tombstone: str | None) -> None:
         if failure:
@@ -181,7 +196,7 @@ class Disposer:
                 self.journal.write("finished", path=tombstone, tombstone=tombstone, hadContent=had_content)
 
         try:
-            standing = tombstones.unfinished(self._host)
+            standing = tombstones.unfinished(self.host)
         except OSError as error:
             self.unfinished.append(f"the journal could not be read: {display.cause(error)}")
             return

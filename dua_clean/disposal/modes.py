@@ -6,7 +6,7 @@ from dua_clean.evidence import mounts
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Tier
 from dua_clean.model.host import Host
-from dua_clean.model.reasons import GONE, Code, hold, refuse
+from dua_clean.model.reasons import GONE, Code, hold, refuse, skip
 
 
 def mode_for(candidate: Candidate, named: Mode | None) -> Mode:
@@ -18,6 +18,10 @@ def fit_for_mode(candidate: Candidate, named: Mode | None, host: Host) -> Candid
     mode = mode_for(candidate, named)
     if not candidate.ready or mode is Mode.DELETE:
         return candidate
+    if not candidate.find.action.undoable:
+        return candidate.with_reasons(
+            skip(Code.OWN_COMMAND, f"its tool's command cannot be undone, so {mode} never runs it")
+        )
     try:
         if mode is Mode.TRASH and trash.reachable(candidate.path, host):
             return candidate

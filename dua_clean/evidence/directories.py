@@ -11,7 +11,6 @@ NO_FOLLOW = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 # Passing through a directory needs no right to list it, where the system can say so.
 _PASSAGE = NO_FOLLOW | getattr(os, "O_PATH", 0)
 _FS_IOC_GETVERSION = 0x80007601 | struct.calcsize("l") << 16
-_SAFE_LENGTH = 1000
 
 
 def open_exactly(path: str, start: int | None = None) -> int:
@@ -28,15 +27,6 @@ def open_exactly(path: str, start: int | None = None) -> int:
         finally:
             os.close(above)
     return descriptor
-
-
-def change_to(path: bytes) -> None:
-    """`chdir` to a path of any length."""
-    while len(path) > _SAFE_LENGTH:
-        cut = path.rindex(b"/", 1, _SAFE_LENGTH)
-        os.chdir(path[:cut])
-        path = path[cut + 1 :]
-    os.chdir(path)
 
 
 def identify(descriptor: int) -> Identity:

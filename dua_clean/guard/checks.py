@@ -11,15 +11,15 @@ from dua_clean import display, paths
 from dua_clean.evidence import locks
 from dua_clean.evidence.git.ignore import NotIgnored
 from dua_clean.evidence.git.layout import GitError
-from dua_clean.evidence.tree import Tree
 from dua_clean.guard.disk import Disk, lock_reason, locks_taken
 from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model.candidate import Find
+from dua_clean.model.content import Tree
 from dua_clean.model.host import SECRET_NAMES
 from dua_clean.model.reasons import Code, Reason, hold, proof, refuse, skip
 
 _CONTENT = {
-    "repository": refuse(Code.REPOSITORY, "it contains a Git repository, {path}"),
+    "repository": refuse(Code.REPOSITORY, "it contains a repository, {path}"),
     "dead-link": refuse(Code.REPOSITORY, "it contains {path}, a link to a Git repository"),
     "mount": refuse(Code.MOUNT, "{path} is a mount point"),
     "precious": refuse(Code.PRECIOUS, "it contains {path}, which cannot be rebuilt"),
@@ -52,7 +52,8 @@ def _content(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         yield mount
     if tree is None:
         yield hold(Code.NOT_SIZED, "its content was not looked at")
-    for marker in tree.markers if tree else ():
+    first_of_each = {marker.code: marker for marker in reversed(tree.markers)} if tree else {}
+    for marker in first_of_each.values():
         if marker.code not in find.policy.tolerated:
             reason, shown = _CONTENT[marker.code], paths.relative(marker.path, paths.parent(find.path))
             yield reason._replace(text=reason.text.format(path=shown, detail=marker.detail))
@@ -104,19 +105,6 @@ def _locks(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         yield lock_reason(error)
 
 
-def _commands(find: Find, snapshot: Snapshot) -> Iterator[Reason]:
-    if find.path in snapshot.own_code:
-        yield skip(Code.OWN_ENVIRONMENT, "dua-clean itself runs from it")
-    if isinstance(snapshot.commands, Reason):
-        yield snapshot.commands
-    elif command := snapshot.commands.get(find.path):
-        yield skip(Code.ON_PATH, f"{command} is on PATH and leads into it")
-
-
-def _idle(find: Find, snapshot: Snapshot) -> Iterable[Reason]:
-    return snapshot.users.reasons(find) if snapshot.users else ()
-
-
 class Check(NamedTuple):
     """`all_clear` names it, and is what `why` prints when it has nothing to say."""
 
@@ -148,6 +136,9 @@ ON_DISK = (
 )
 # These only look up a snapshot of the machine.
 IN_SNAPSHOT = (
-    Check(_commands, proof(Code.COMMANDS, "no command on PATH leads into it")),
-    Check(_idle, proof(Code.IDLE, "no process or tmux session is using it"), "ignore_live"),
+    Check(
+        Snapshot.depending_on,
+        proof(Code.COMMANDS, "no command, service, config or link that was read leads into it"),
+    ),
+    Check(Snapshot.using, proof(Code.IDLE, "no process or tmux session is using it"), "ignore_live"),
 )

@@ -5,14 +5,13 @@ import time
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
-from dua_clean import config, display, paths
+from dua_clean import display, paths
 from dua_clean.evidence import locks, mounts
 from dua_clean.evidence.git.knowledge import Git
-from dua_clean.evidence.tree import Walk, Watch
 from dua_clean.guard import exclusions
 from dua_clean.guard.exclusions import Bounds
 from dua_clean.model.candidate import Find
-from dua_clean.model.host import InputError
+from dua_clean.model.content import Walk, Watch
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, hold, refuse, skip
 
@@ -36,12 +35,7 @@ class Disk:
 
     @cached_property
     def protected(self) -> Bounds | Reason:
-        """Read again, so that a protection added while the TUI is open counts."""
-        try:
-            entries = (*self.scope.config.protect, *config.load(self.scope.host).protect)
-        except InputError as error:
-            return hold(Code.CONFIG_UNREADABLE, str(error))
-        return exclusions.protected(tuple(dict.fromkeys(entries)), self.scope)
+        return exclusions.protected_now(self.scope)
 
     @cached_property
     def _mounts(self) -> dict[str, str] | Reason:
@@ -65,7 +59,10 @@ class Disk:
         for bounds in (self.excluded, self.protected):
             watches += bounds.watching(find.path) if isinstance(bounds, Bounds) else ()
         options = self.scope.options
-        return Walk(find.path, options.apparent_size, options.count_hard_links, tuple(watches))
+        walk = Walk(find.path, options.apparent_size, options.count_hard_links, tuple(watches))
+        for inspection in find.policy.inspections:
+            walk = inspection.prepare(find, walk)
+        return walk
 
 
 def locks_taken(find: Find, scope: Scope) -> AbstractContextManager[None]:

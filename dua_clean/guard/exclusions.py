@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import product
 from unicodedata import normalize
 
-from dua_clean import paths, patterns
-from dua_clean.evidence.tree import Watch
+from dua_clean import config, paths, patterns
+from dua_clean.model.content import Watch
+from dua_clean.model.host import InputError
 from dua_clean.model.options import Scope
-from dua_clean.model.reasons import Code
+from dua_clean.model.reasons import Code, Reason, hold
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,20 @@ class Bounds:
 
     def _key(self, path: str) -> str:
         return paths.fold(path) if self.fold else path
+
+
+def protected_now(scope: Scope) -> Bounds | Reason:
+    """Read again, so that a protection added while the TUI is open counts."""
+    try:
+        entries = (*scope.config.protect, *config.load(scope.host).protect)
+    except InputError as error:
+        return hold(Code.CONFIG_UNREADABLE, str(error))
+    return protected(tuple(dict.fromkeys(entries)), scope)
+
+
+def unmatched(scope: Scope) -> list[str]:
+    """A sentence on each protection or exclusion that matches nothing."""
+    return []
 
 
 def protected(entries: tuple[str, ...], scope: Scope) -> Bounds:

@@ -3,14 +3,15 @@
 import os
 import sys
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from dua_clean import display, paths
 from dua_clean.evidence import references
 from dua_clean.guard.in_use import Users
+from dua_clean.model.candidate import Find
 from dua_clean.model.options import Scope
-from dua_clean.model.reasons import Code, Reason, hold
+from dua_clean.model.reasons import Code, Reason, hold, skip
 
 
 class Snapshot(NamedTuple):
@@ -18,6 +19,29 @@ class Snapshot(NamedTuple):
     own_code: dict[str, str]
     commands: dict[str, str] | Reason
     users: Users | None  # None under `--ignore-live`
+
+    def depending_on(self, find: Find) -> Iterator[Reason]:
+        if find.path in self.own_code:
+            yield skip(Code.OWN_ENVIRONMENT, "dua-clean itself runs from it")
+        if isinstance(self.commands, Reason):
+            yield self.commands
+        elif command := self.commands.get(find.path):
+            yield skip(Code.ON_PATH, f"{command} is on PATH and leads into it")
+
+    def using(self, find: Find) -> Iterable[Reason]:
+        return self.users.reasons(find) if self.users else ()
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.users or not self.users.partly_read:
+            return []
+        processes = display.count(self.users.partly_read, "process", "processes")
+        return [f"{processes} could be matched only by name and arguments"]
+
+    @property
+    def unknown_children(self) -> set[int]:
+        """Of the scanning process. One of them may be a worker that had only just started."""
+        return self.users.children if self.users else set()
 
 
 def take(scope: Scope, helpers: Collection[int]) -> Snapshot:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from dua_clean import display
-from dua_clean.evidence.tree import Tree
 from dua_clean.guard.checks import IN_SNAPSHOT, ON_DISK, Check
 from dua_clean.guard.disk import Disk
 from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model.candidate import Candidate, Choice, Find, Tier, Usage
+from dua_clean.model.content import Tree
 from dua_clean.model.options import Options
 from dua_clean.model.reasons import GONE, Code, Reason, Status, hold, refuse
 
@@ -30,11 +30,12 @@ def on_disk(find: Find, tree: Tree | None, disk: Disk, explain: bool) -> tuple[R
 
 
 def in_snapshot(find: Find, snapshot: Snapshot, options: Options, explain: bool) -> list[Reason]:
-    return _ask(IN_SNAPSHOT, options, explain, find, snapshot) if needs_checks(find) else []
+    return _ask(IN_SNAPSHOT, options, explain, snapshot, find) if needs_checks(find) else []
 
 
 def as_chosen(candidate: Candidate, choice: Choice) -> Candidate:
     """What is ready must also still be what the user selected."""
+    candidate = candidate.overruled() if choice.ignore_idle else candidate
     return candidate.with_reasons(*_differences(candidate, choice)) if candidate.ready else candidate
 
 
@@ -60,7 +61,7 @@ def _vanished(find: Find, usage: Usage) -> Reason | None:
 
 def _differences(candidate: Candidate, choice: Choice) -> Iterator[Reason]:
     usage, shown = candidate.usage, choice.size
-    if choice.shown and choice.shown.identity not in (None, usage.identity):
+    if choice.shown and choice.shown.usage.identity not in (None, usage.identity):
         yield refuse(Code.REPLACED, "it is not the directory that was shown")
     if shown is not None and usage.size > max(shown * GROWTH_FACTOR, shown + GROWTH_ALLOWANCE):
         yield refuse(Code.GROWN, f"it grew from {display.size(shown)} to {display.size(usage.size)}")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from dua_clean.model.candidate import Candidate, Result
+    from dua_clean.disposal.disposer import Disposer
+    from dua_clean.model.candidate import Candidate
 
 
 class Mode(StrEnum):
@@ -16,21 +17,18 @@ class Mode(StrEnum):
     TRASH = "trash"
 
 
-class Means(Protocol):
-    """Each call ends in one result for the candidate, except a command that gives None."""
-
-    def take_tree(self, candidate: Candidate, mode: Mode) -> None: ...
-    def run_command(self, candidate: Candidate, unable: str = "") -> Result | None: ...
-    def record(self, result: Result) -> None: ...
-
-
 @dataclass(frozen=True)
 class Action:
     """Takes the candidate's own tree. Other actions derive from this one."""
 
     words: tuple[str, ...] = ()  # the tool's own command, for an action that runs one
+    undoable: bool = True  # if not, `quarantine` and `trash` pass it by
+    stage: int = 0  # it waits until every action of a lower stage has ended
     alone: bool = False  # its result is reported before the next candidate is checked
 
-    def perform(self, candidate: Candidate, mode: Mode, means: Means) -> None:
-        """Called just after the last check, with the candidate's locks held. An OSError is a failure."""
-        means.take_tree(candidate, mode)
+    def perform(self, candidate: Candidate, mode: Mode, disposer: Disposer) -> None:
+        """Called just after the last check, with the candidate's locks held.
+
+        It must lead to one `disposer.record`, as `take_tree` does, or raise an OSError.
+        """
+        disposer.take_tree(candidate, mode)

@@ -8,7 +8,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from dua_clean.model.action import Action
+from dua_clean.model.content import Inspection
 from dua_clean.model.reasons import Reason, Status
+from dua_clean.model.recipe import Recipe
 
 _RANK = {status: rank for rank, status in enumerate(Status)}
 
@@ -18,6 +20,7 @@ class Kind(StrEnum):
     ORPHAN = "orphan"
     TOOLCHAIN = "toolchain"
     CACHE = "cache"
+    WORKTREE = "worktree"
 
 
 class Tier(StrEnum):
@@ -48,6 +51,8 @@ class Policy(NamedTuple):
     locks: tuple[str, ...] = ()  # globs of lock files and leases, relative to the path
     locks_are_builds: bool = False  # so `--ignore-live` lifts them
     daemons: tuple[str, ...] = ()  # a process with one of these in an argument is using it
+    programs: tuple[str, ...] = ()  # so is a process with one of these names
+    inspections: tuple[Inspection, ...] = ()
     tolerated: frozenset[str] = frozenset()  # markers in its tree that are to be expected there
 
     def stricter(self, other: Policy) -> Policy:
@@ -59,6 +64,8 @@ class Policy(NamedTuple):
             self.locks + other.locks,
             all(policy.locks_are_builds for policy in (self, other) if policy.locks),
             self.daemons + other.daemons,
+            self.programs + other.programs,
+            self.inspections + other.inspections,
             self.tolerated & other.tolerated,
         )
 
@@ -78,6 +85,8 @@ class Find(NamedTuple):
     repository: str | None = None  # the top of the Git worktree that it lies in
     policy: Policy = Policy()
     action: Action = Action()
+    unit: tuple[str, ...] = ()  # all the directories that go only together, it among them, in that order
+    recipe: Recipe | None = None
     claims: bool = True  # if not, it only explains why its finder passes the path by
 
     @property
@@ -123,6 +132,7 @@ class Candidate:
     find: Find
     usage: Usage
     reasons: tuple[Reason, ...]
+    project_changed: float = 0.0  # when its project last changed, if that was looked for and is later
     status: Status = field(init=False)
     tier: Tier = field(init=False)
 
@@ -171,6 +181,26 @@ class Candidate:
         """The status as a person is shown it: one that is ready but for review says `review`."""
         return Tier.REVIEW if self.ready and self.tier is Tier.REVIEW else self.status
 
+    @property
+    def last_change(self) -> float:
+        return max(self.usage.newest, self.project_changed)
+
+    @property
+    def can_be_overruled(self) -> bool:
+        """Only weak signs of use keep it."""
+        return not self.ready and all(r.weak for r in self.reasons if r.status is not Status.READY)
+
+    @property
+    def is_overruled(self) -> bool:
+        return any(reason.weak and reason.status is Status.READY for reason in self.reasons)
+
+    def overruled(self) -> Candidate:
+        """With its weak signs of use still shown, but keeping it no longer."""
+        if not any(reason.weak for reason in self.reasons):
+            return self
+        lifted = (r._replace(status=Status.READY) if r.weak else r for r in self.reasons)
+        return replace(self, reasons=tuple(lifted))
+
     def with_reasons(self, *reasons: Reason) -> Candidate:
         return replace(self, reasons=(*self.reasons, *reasons)) if reasons else self
 
@@ -184,12 +214,13 @@ class Choice(NamedTuple):
 
     path: str
     size: int | None = None
-    shown: Usage | None = None
+    shown: Candidate | None = None
     allow_review: bool = False
+    ignore_idle: bool = False
 
     @classmethod
     def of(cls, shown: Candidate) -> Choice:
-        return cls(shown.path, shown.usage.size, shown.usage, shown.tier is Tier.REVIEW)
+        return cls(shown.path, shown.usage.size, shown, shown.tier is Tier.REVIEW, shown.is_overruled)
 
 
 class Result(NamedTuple):
@@ -198,6 +229,7 @@ class Result(NamedTuple):
     candidate: Candidate
     outcome: Outcome
     detail: str = ""
+    freed: int | None = None  # measured, where an action frees only part of the candidate
 
     @classmethod
     def stopped(cls, candidate: Candidate) -> Result:

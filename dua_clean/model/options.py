@@ -4,9 +4,23 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dua_clean.model.action import Mode
+from dua_clean.model.cache import Cache
 from dua_clean.model.candidate import Kind, Tier
 from dua_clean.model.host import Host
-from dua_clean.model.schema import Config
+from dua_clean.model.rule import Rule
+from dua_clean.model.store import Store
+
+
+class Config(NamedTuple):
+    """Entries are as the user wrote them, with `~` and variables expanded."""
+
+    protect: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    stores: tuple[Store, ...] = ()
+    caches: tuple[Cache, ...] = ()
+    judgment: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    landmarks: tuple[str, ...] = ()
 
 
 class Options(NamedTuple):
@@ -28,6 +42,7 @@ class Options(NamedTuple):
     threads: int = 0  # 0 suits the machine
     allow_review: bool = False
     ignore_live: bool = False
+    ignore_idle: bool = False
     no_protect_locked: bool = False
     accept_baseline: bool = False
     mode: Mode | None = None

@@ -50,6 +50,12 @@ class Code(StrEnum):
     LOCK_HELD = "lock-held", "Another process holds one of its locks."
     ON_PATH = "on-path", "A command on `PATH` is in it, or leads into it."
     OWN_ENVIRONMENT = "own-environment", "dua-clean runs from it."
+    REFERENCED = "referenced", "A service, start-up file, config or script names a path in it."
+    LINKED = "linked", "Something that is live or installed has a symlink into it."
+    UNIT = "unit", "It goes only together with another directory, which stays or needs review."
+    SYNCED = "synced", "It is on a network or VM mount, or in a synced folder."
+    DATA_INSIDE = "data-inside", "It holds a database, a release's state or a shipped build."
+    MODIFIED = "modified", "A file in it was changed after it was installed."
     # A check that could not be completed
     UNREADABLE = "unreadable", "Part of it, or of its evidence, cannot be read; or its worker died."
     UNREMOVABLE = "unremovable", "This user could not empty or unlink it."
@@ -62,6 +68,9 @@ class Code(StrEnum):
     PATH_UNREADABLE = "path-unreadable", "A directory on `PATH` cannot be read."
     PROCESSES_UNREADABLE = "processes-unreadable", "The process table cannot be read."
     TMUX_UNREADABLE = "tmux-unreadable", "tmux gave an error."
+    REFERENCES_UNREADABLE = "references-unreadable", "A file that may name it cannot be read."
+    NO_ANSWER = "no-answer", "A mount or a special file did not answer in time."
+    STALE = "stale", "Its verdict kept growing too old before the action could begin."
     INTERNAL_ERROR = "internal-error", "A fault in dua-clean itself. `DUA_CLEAN_DEBUG=1` shows where."
     # At a disposal
     GONE = "gone", "It no longer exists."
@@ -80,6 +89,12 @@ class Code(StrEnum):
     IDLE = "idle", "No process or tmux session is using it."
     # Artifacts
     RULE = "rule", "A rule's name and marker match."
+    RECORD = "record", "Its tool's own record accounts for it."
+    UNLISTED = "unlisted", "It holds something that its tool's record does not list."
+    NOT_FETCHABLE = "not-fetchable", "It holds a package that could not be fetched again."
+    CLONE = "clone", "The clones that its tool fetched hold no work."
+    TAG_ONLY = "tag-only", "Only a `CACHEDIR.TAG` speaks for it."
+    OUTPUT = "output", "A tool writes there, but other files survive a rebuild."
     LOCKFILE = "lockfile", "A lockfile says how to make it again."
     NO_LOCKFILE = "no-lockfile", "It has no lockfile, and no Git rule vouches for it."
     NO_MANIFEST = "no-manifest", "No manifest says how to install it again."
@@ -119,6 +134,24 @@ class Code(StrEnum):
     LAYOUT = "layout", "It is not laid out as its tool would."
     IN_PROJECT = "in-project", "The cache lies in a repository."
     FUZZ = "fuzz", "It holds a fuzzing corpus."
+    NO_TOOL = "no-tool", "The tool that would clean it is not on `PATH`."
+    DOWNLOAD = "download", "It is dear to fetch again, or cannot be proven unused."
+    UNKNOWN_CACHE = "unknown-cache", "It is in the cache directory, and no rule knows it."
+    SUPERSEDED = "superseded", "Its ledger or link names another version."
+    ACTIVE = "active", "It is the version in use, or the newest other one."
+    LEDGER = "ledger", "The ledger or inventory that would judge it is unreadable, thin or silent."
+    UNINSTALLED = "uninstalled", "Its application is no longer installed."
+    # Worktrees
+    CLEAN = "clean", "Every file is in HEAD, in a proven artifact, or the same in the main checkout."
+    MERGED = "merged", "Its HEAD is in the default branch or a remote-tracking ref."
+    UNMERGED = "unmerged", "It has commits that are found nowhere else."
+    EDITS = "edits", "It has edits or staged changes."
+    OTHER_FILES = "other-files", "It has untracked or ignored files of its own."
+    PRIVATE_REFS = "private-refs", "It has refs of its own."
+    OPERATION = "operation", "A merge, rebase, bisect or the like is under way."
+    RECENT = "recent", "It was used in the last day."
+    FILTERED = "filtered", "A file could be compared only by running a filter."
+    REPOSITORY_GONE = "repository-gone", "Its repository no longer exists, or no longer lists it."
 
 
 class Reason(NamedTuple):
@@ -128,6 +161,7 @@ class Reason(NamedTuple):
     text: str
     status: Status = Status.READY
     review: bool = False
+    weak: bool = False  # a sign of use that `--ignore-idle` overrules
 
     def __str__(self) -> str:
         return f"{self.code}: {self.text}"

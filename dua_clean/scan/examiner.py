@@ -1,22 +1,25 @@
 """A worker's share of a scan: searching, sizing, and the checks that look at the disk."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from dua_clean.evidence import tree
-from dua_clean.evidence.tree import Sums, Tree, Walk
+from dua_clean.evidence.tree import Sums
 from dua_clean.finders.registry import Claims, Registered
-from dua_clean.guard import snapshot, verdict
+from dua_clean.guard import exclusions, snapshot, verdict
 from dua_clean.guard.disk import Disk
-from dua_clean.model.candidate import Find, Findings, Usage
+from dua_clean.model.candidate import Candidate, Find, Findings, Kind, Usage
+from dua_clean.model.content import Tree, Visit, Walk
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Reason
 
 
 class Ask(NamedTuple):
-    fresh_since: float  # no evidence read before this moment is used
+    fresh_since: float = 0.0  # no evidence read before this moment is used
     last: bool = False  # a disposal follows at once
+    thorough: bool = False  # inspections compare content
     explain: bool = False  # checks with nothing to say answer too
 
 
@@ -39,8 +42,12 @@ class Examiner:
     """Each method is a task for the pool."""
 
     def __init__(self, scope: Scope, finders: Sequence[Registered]) -> None:
-        self._scope = scope
+        self._scope, self._finders = scope, finders
         self._claims = Claims(scope, finders)
+
+    @cached_property
+    def _any_kind(self) -> Claims:
+        return Claims(replace(self._scope, kinds=frozenset(Kind), confined=False), self._finders)
 
     @cached_property
     def _disk(self) -> Disk:
@@ -52,6 +59,9 @@ class Examiner:
 
     def recognise(self, wanted: Collection[str], _: list[None]) -> tuple[list[Find], list[None]]:
         return self._claims.recognise(wanted), []
+
+    def unmatched(self, _: list[None]) -> tuple[Findings, list[None]]:
+        return Findings(problems=tuple(exclusions.unmatched(self._scope))), []
 
     def take_snapshot(self, helpers: Collection[int], _: list[None]) -> tuple[snapshot.Snapshot, list[None]]:
         return snapshot.take(self._scope, helpers), []
@@ -71,7 +81,16 @@ class Examiner:
         self._disk.forget_before(ask.fresh_since)
         return self._check(find, tree.combine(walk, todo[0]), ask), []
 
+    def _examine(self, ask: Ask, path: str) -> Candidate:
+        [find] = self._any_kind.recognise([path])
+        walk = self._disk.walk_for(find)
+        return Candidate(*self._check(find, tree.measure_whole(walk) if walk else None, ask))
+
     def _check(self, find: Find, found: Tree | None, ask: Ask) -> Examined:
+        for inspection in find.policy.inspections:
+            if found and found.usage.identity:
+                visit = Visit(self._scope, ask.thorough, partial(self._examine, ask))
+                find, found = inspection.judge(find, found, visit)
         if ask.last:
             self._disk.git.forget()  # after the walk, which is the slow part
         reasons = verdict.on_disk(find, found, self._disk, ask.explain)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
-from dua_clean import display, paths, textfile
+from dua_clean import paths, textfile
 from dua_clean.evidence import tree
 from dua_clean.finders import registry
 from dua_clean.finders.protocol import passed_by
@@ -18,6 +18,7 @@ from dua_clean.model.candidate import Candidate, Choice, Find, Findings, Usage
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Reason, Status
 from dua_clean.scan.examiner import Ask, Examined, Examiner, Unfinished
+from dua_clean.scan.units import Units, together
 from dua_clean.workers import children
 from dua_clean.workers.pool import Job, Pool
 
@@ -34,6 +35,7 @@ class Progress:
     most_active: int = 0
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    ages: dict[str, float] = field(default_factory=dict)  # by path, where its project changed later
     incomplete: bool = False  # a root could not be read, or a search was cut short
 
 
@@ -76,8 +78,10 @@ class Scanner:
         for finder in registry.FINDERS:
             if finder.kind in self.scope.kinds:
                 self._run(Examiner.search, (finder,), self._found, partial(self._cut_short, finder.kind))
+        self._run(Examiner.unmatched, (), self._found, partial(self._cut_short, "exclusion"), apart=True)
         seen: set[object] = set()
-        for judged in self._judged():
+        units = Units()
+        for judged in self._judged(Ask(thorough=self.scope.options.dry_run)):
             batch = []
             for candidate in judged:
                 # A bind mount shows one directory under two paths.
@@ -85,23 +89,23 @@ class Scanner:
                 if candidate.status is not Status.GONE and seen.isdisjoint(keys):
                     seen |= keys
                     batch.append(candidate)
-            yield batch
-        users = self._snapshot.users if isinstance(self._snapshot, Snapshot) else None
-        if users and users.partly_read:
-            processes = display.count(users.partly_read, "process", "processes")
-            self.progress.notes.append(f"{processes} could be matched only by name and arguments")
+            yield units.settled(batch)
+        yield units.rest()
+        self.progress.notes += self._snapshot.notes if isinstance(self._snapshot, Snapshot) else ()
 
     def recheck(self, choices: Sequence[Choice], explain: bool = False) -> Iterator[list[Candidate]]:
         """The whole guard over a selection, from its paths alone."""
-        by_path = {choice.path: choice for choice in choices}
+        by_path, units = {choice.path: choice for choice in choices}, Units()
         self._begin(_SCAN_EVIDENCE_AGE)
 
         def one_by_one(_: Reason) -> None:
             self._waiting.extend(by_path)  # so that only the path at fault is held
 
         self._run(Examiner.recognise, (list(by_path),), self._waiting.extend, one_by_one, apart=True)
-        for judged in self._judged(explain=explain):
-            yield [verdict.as_chosen(candidate, by_path[candidate.path]) for candidate in judged]
+        self._run(Examiner.unmatched, (), self._found, partial(self._cut_short, "exclusion"), apart=True)
+        for judged in self._judged(Ask(thorough=True, explain=explain)):
+            yield units.settled(verdict.as_chosen(candidate, by_path[candidate.path]) for candidate in judged)
+        yield units.rest()
 
     def begin_last_checks(self) -> None:
         self._begin(_DISPOSAL_EVIDENCE_AGE)
@@ -109,28 +113,31 @@ class Scanner:
     def last_check(self, choice: Choice) -> Candidate:
         """The whole guard over one path, for a caller that acts on the answer at once."""
         self._waiting.append(choice.path)
-        [candidate] = [one for judged in self._judged(last=True) for one in judged]
+        [candidate] = [one for judged in self._judged(Ask(last=True, thorough=True)) for one in judged]
         return verdict.as_chosen(candidate, choice)
+
+    def check_unit(self, members: list[Choice]) -> list[Candidate]:
+        return together([self.last_check(member) for member in members])
 
     def _begin(self, max_age: float) -> None:
         """From here on, no evidence is used that is older than this moment, or than `max_age`."""
         self._began, self._max_age, self._snapshot = time.monotonic(), max_age, None
 
-    def _judged(self, last: bool = False, explain: bool = False) -> Iterator[list[Candidate]]:
+    def _judged(self, ask: Ask) -> Iterator[list[Candidate]]:
         while self._jobs or self._waiting or self._examined:
-            self._admit(last, explain)
+            self._admit(ask)
             before = self._snapshot
             self.pool.step(_TICK)
-            self._admit(last, explain)
+            self._admit(ask)
             # One that has only just come is as fresh as one can be, however long it took.
             has_snapshot = self._snapshot is not before or self._is_fresh(before)
-            if not has_snapshot and (self._examined or (self.progress.active and not last)):
+            if not has_snapshot and (self._examined or (self.progress.active and not ask.last)):
                 self._ask_for_snapshot()
             self.pool.feed()  # before the caller spends time on the batch
             examined = []
             if has_snapshot:
                 examined, self._examined = self._examined, []
-            yield [self._judge(one, explain) for one in examined]
+            yield [self._judge(one, ask.explain) for one in examined]
 
     def _judge(self, examined: Examined, explain: bool) -> Candidate:
         find, usage, reasons = examined
@@ -138,7 +145,8 @@ class Scanner:
             reasons += tuple(verdict.in_snapshot(find, self._snapshot, self.scope.options, explain))
         elif self._snapshot:
             reasons += (self._snapshot,)
-        return Candidate(find, usage, reasons)
+        candidate = Candidate(find, usage, reasons)
+        return candidate.overruled() if self.scope.options.ignore_idle else candidate
 
     def _is_fresh(self, snapshot: Snapshot | Reason | None) -> bool:
         return isinstance(snapshot, Snapshot) and time.monotonic() - snapshot.began <= self._max_age
@@ -146,8 +154,7 @@ class Scanner:
     def _ask_for_snapshot(self) -> None:
         def heard(snapshot: Snapshot | Reason) -> None:
             self._snapshot_asked = False
-            users = snapshot.users if isinstance(snapshot, Snapshot) else None
-            if users and users.children & children.running():
+            if isinstance(snapshot, Snapshot) and snapshot.unknown_children & children.running():
                 self._ask_for_snapshot()  # it took a worker that had only just started for a stranger
             else:
                 self._snapshot = snapshot
@@ -157,15 +164,15 @@ class Scanner:
             self.pool.feed()
             self._run(Examiner.take_snapshot, (children.running(),), heard, heard, apart=True)
 
-    def _admit(self, last: bool, explain: bool) -> None:
+    def _admit(self, ask: Ask) -> None:
         progress = self.progress
-        ask = Ask(max(self._began, time.monotonic() - self._max_age), last, explain)
+        ask = ask._replace(fresh_since=max(self._began, time.monotonic() - self._max_age))
         while self._waiting and progress.active < MOST_ACTIVE:
             find = self._waiting.popleft()
             progress.active += 1
             progress.most_active = max(progress.most_active, progress.active)
             begun, lost = partial(self._begun, ask), partial(self._lost, find)
-            self._run(Examiner.begin, (ask,), begun, lost, find, apart=last)
+            self._run(Examiner.begin, (ask,), begun, lost, find, apart=ask.last)
 
     def _begun(self, ask: Ask, answer: Examined | Unfinished) -> None:
         if isinstance(answer, Examined):

@@ -2,15 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from functools import partial
-from os import fsencode
 
-from dua_clean.evidence import tree
 from dua_clean.model.candidate import Candidate, largest_first
 from dua_clean.model.options import Options
 from dua_clean.model.reasons import Code, Status
+from dua_clean.scan.ages import with_ages
 from dua_clean.scan.scanner import Scanner
-from dua_clean.workers.pool import Job, Pool
 
 
 def filtered_scan(scanner: Scanner) -> Iterator[list[Candidate]]:
@@ -24,7 +21,8 @@ def filtered_scan(scanner: Scanner) -> Iterator[list[Candidate]]:
         deferred += batch if defer else ()
         yield [] if defer else batch
     if filters.older_than is not None:
-        deferred = _older(scanner, deferred, time.time() - filters.older_than)
+        moment = time.time() - filters.older_than
+        deferred = [c for c in with_ages(scanner, deferred, filters.older_than) if c.last_change <= moment]
     if filters.top is not None:
         deferred = _largest(deferred, filters.top, filters)
     yield deferred
@@ -36,13 +34,6 @@ def _fully_sized(candidate: Candidate) -> bool:
     )
 
 
-def _older(scanner: Scanner, candidates: list[Candidate], moment: float) -> list[Candidate]:
-    old = [candidate for candidate in candidates if candidate.usage.newest <= moment]
-    projects = {candidate.find.project or "/" for candidate in old} - {"/", scanner.scope.host.home}
-    active = _changed_since(scanner.pool, moment, projects)
-    return [candidate for candidate in old if candidate.find.project not in active]
-
-
 def _largest(candidates: list[Candidate], top: int, options: Options) -> list[Candidate]:
     """The `top` largest that can go. Larger ones that must stay are listed too, with their reasons."""
     kept = []
@@ -52,22 +43,3 @@ def _largest(candidates: list[Candidate], top: int, options: Options) -> list[Ca
         kept.append(candidate)
         top -= candidate.ready and options.takes(candidate.tier)
     return kept
-
-
-def _changed_since(pool: Pool, moment: float, directories: set[str]) -> set[str]:
-    """Those of the directories in which something was modified after `moment`, or that gave no answer."""
-    changed: set[str] = set()
-    jobs: dict[str, Job] = {}
-
-    def heard(directory: str, is_changed: object) -> None:
-        if is_changed:
-            changed.add(directory)
-            pool.cancel(jobs[directory])
-
-    for directory in directories:
-        answer = partial(heard, directory)
-        jobs[directory] = Job(tree.changed_since, (moment,), [fsencode(directory)], answer, answer)
-        pool.add(jobs[directory])
-    while pool.jobs:
-        pool.step(0.1)
-    return changed

@@ -19,9 +19,9 @@ from tests.support.driver import codes, configure, entries, listing, patched, ru
 
 
 class Truncate(Action):
-    def perform(self, candidate, mode, means):
+    def perform(self, candidate, mode, disposer):
         os.truncate(f"{candidate.path}/today.log", 0)
-        means.record(Result(candidate, Outcome.REMOVED, "truncated"))
+        disposer.record(Result(candidate, Outcome.REMOVED, "truncated"))
 
 
 def territory(scope):

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -43,15 +44,15 @@ def caches(top, number):
 @pytest.fixture
 def blocked(monkeypatch, tmp_path):
     """Sizing any directory with `stuck` in its path writes the worker's pid, and never returns."""
-    change_to, waiting = tree.change_to, write(tmp_path / "waiting", {})
+    real, waiting = tree.sum_directories, write(tmp_path / "waiting", {})
 
-    def stuck(path):
-        if b"/stuck" in path:
+    def stuck(todo, *more):
+        if b"/stuck" in todo[0]:
             (waiting / str(os.getpid())).touch()
             signal.pause()
-        change_to(path)
+        return real(todo, *more)
 
-    monkeypatch.setattr(tree, "change_to", stuck)
+    monkeypatch.setattr(tree, "sum_directories", stuck)
     monkeypatch.setattr(threading, "active_count", lambda: 1)  # so that workers are forks, and inherit this
     return lambda: [int(path.name) for path in waiting.iterdir()]
 
@@ -94,7 +95,7 @@ def test_killed_worker_holds_its_candidate_and_no_other(home, blocked):
 
 def test_workers_die_with_a_killed_parent(home):
     caches(home, 1)
-    code = "import signal; from dua_clean.evidence import tree; tree.change_to = lambda _: "
+    code = "import signal; from dua_clean.evidence import tree; tree.sum_directories = lambda *_: "
     code += f"(open('{home}/waiting', 'w').close(), signal.pause())"
     with subprocess.Popen([*patched(code), "--once"]) as process:
         until((home / "waiting").exists)
@@ -110,7 +111,8 @@ def test_pool_takes_work_after_going_idle(home):
         assert not children.running()  # no work, no processes
         for moment in (0, 2**40):
             todo = [os.fsencode(write(home, {"f": 1}))]
-            pool.add(Job(tree.changed_since, (moment,), todo, answers.append, answers.append))
+            heard = partial(lambda moment, newest: answers.append(newest > moment), moment)
+            pool.add(Job(tree.last_change, (str(home), moment, frozenset()), todo, heard, answers.append))
             until(lambda: pool.step(0.1) or not pool.jobs)
             pool.step(0)
     assert answers == [True, None, False, None]
@@ -266,10 +268,11 @@ def test_unreadable_parts_are_reported(home):
 
 def test_candidate_removed_while_it_is_sized_is_dropped(home):
     doomed, other = caches(home, 2)
-    code = "import shutil; from dua_clean.evidence import tree; real = tree.change_to\n"
-    code += (
-        f"tree.change_to = lambda p: (p.endswith(b'p0/.ruff_cache/a') and shutil.rmtree('{doomed}'), real(p))"
-    )
+    code = "import shutil; from dua_clean.evidence import tree; real = tree.sum_directories\n"
+    code += "def then_remove(todo, *more):\n"
+    code += " is_doomed, answer = b'/p0/' in todo[0], real(todo, *more[:1], 1, *more[2:])\n"
+    code += f" return (is_doomed and shutil.rmtree('{doomed}', True), answer)[1]\n"
+    code += "tree.sum_directories = then_remove"
     assert verdicts(home, command=patched(code)) == {other: "ready"}
 
 

@@ -266,9 +266,11 @@ async def test_tiny_and_empty_screens_survive_every_key(home):
 async def test_screen_updates_during_a_quiet_scan_with_no_key_pressed(home, monkeypatch):
     projects.node(home / "w/quick", in_git=False)
     projects.node(home / "w/stuck", in_git=False)
-    change_to = tree.change_to
+    real = tree.sum_directories
     monkeypatch.setattr(
-        tree, "change_to", lambda path: signal.pause() if b"stuck" in path else change_to(path)
+        tree,
+        "sum_directories",
+        lambda todo, *more: signal.pause() if b"stuck" in todo[0] else real(todo, *more),
     )
     monkeypatch.setattr(threading, "active_count", lambda: 1)  # so that the scan is a fork, and inherits this
     async with tui(settled=False) as app, asyncio.timeout(60):
@@ -331,7 +333,7 @@ def test_in_a_real_terminal_the_summary_stays_after_quitting(w, terminal):
 def test_terminal_is_restored_and_no_worker_outlives_it(home, w, terminal, way_out, status):
     code = "import signal; from dua_clean.evidence import tree\n"
     tmux = terminal(
-        *patched(code + f"tree.change_to = lambda _: (open('{home}/stuck', 'w'), signal.pause())"), w
+        *patched(code + f"tree.sum_directories = lambda *_: (open('{home}/stuck', 'w'), signal.pause())"), w
     )
     until(lambda: (home / "stuck").exists() and "Scanning" in tmux("capture-pane", "-p"))
     ours = psutil.Process(int(tmux("display", "-p", "#{pane_pid}"))).children(recursive=True)

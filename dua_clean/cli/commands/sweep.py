@@ -129,16 +129,15 @@ class _Disposal:
                     "a removal is unfinished; the next disposal, or `dua-clean purge --yes`, ends it"
                 )
             raise
-        if disposer.journal.failure:
-            console.warn(disposer.journal.failure)
+        for warning in disposer.warnings:
+            console.warn(warning)
         if self._as_text:
             console.lines(*summary.sentences(results, disposer.freed, self._request.format))
         return results
 
     def _print_json(self, untouched: list[Candidate], results: list[Result]) -> None:
         progress, disposer = self._run.progress, self._run.disposer
-        problems = progress.problems + (disposer.unfinished if disposer else [])
-        problems += [disposer.journal.failure] if disposer and disposer.journal.failure else []
+        problems = progress.problems + (disposer.unfinished + disposer.warnings if disposer else [])
         candidates = untouched + [result.candidate for result in results]
         content = plan.document(candidates, self._run.scope, problems, progress.notes)
         by_path = {result.candidate.path: result for result in results}

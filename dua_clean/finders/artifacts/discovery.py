@@ -1,12 +1,10 @@
 """The finder of artifacts. It looks by directory entries and their types."""
 
 import os
-from collections.abc import Collection, Set
-from itertools import filterfalse
-from operator import attrgetter
+from collections.abc import Collection
 
 from dua_clean import paths
-from dua_clean.evidence.directories import NO_FOLLOW, change_to
+from dua_clean.evidence.walker import list_directory
 from dua_clean.finders.artifacts.matching import Match, matcher_for
 from dua_clean.finders.artifacts.places import MARKERS, Place
 from dua_clean.finders.protocol import passed_by
@@ -17,7 +15,6 @@ from dua_clean.model.options import Scope
 _VIRTUAL = frozenset(("/proc", "/sys", "/dev", "/run"))
 _DIRECTORIES_PER_TASK = 600
 _FINDS_PER_TASK = 200
-_name, _is_link, _is_directory = attrgetter("name"), os.DirEntry.is_symlink, os.DirEntry.is_dir
 
 Stop = tuple[str, str, int, Place | None]  # a root, a directory to list, its depth, and its place once known
 
@@ -65,13 +62,13 @@ class _Search:
             return
         place, reached, match = self._artifacts.descend(root)
         if match is None:
-            self._branch(root, root, 0, place, _list(root)[0])
+            self._branch(root, root, 0, place, list_directory(root, MARKERS)[0])
         elif reached == root:
             self._offer(root, root, match, place)
 
     def visit(self, root: str, path: str, depth: int, place: Place) -> None:
         home = self._scope.host.home
-        subdirectories, marks = _list(path)
+        subdirectories, marks = list_directory(path, MARKERS)
         match = None
         if marks and not paths.within(home, path):
             match = self._artifacts.match_content(path, marks, place)
@@ -103,21 +100,3 @@ class _Search:
     def _offer(self, root: str, path: str, match: Match, place: Place) -> None:
         if find := self._artifacts.offer(path, match, place, root):
             self.finds.append(find)
-
-
-def _list(path: str) -> tuple[list[str], Set[str]]:
-    """The subdirectories of `path`, and its markers."""
-    if len(path) > 250:  # long enough that its bytes might pass the limit on a path
-        change_to(os.fsencode(path))
-        descriptor = os.open(".", NO_FOLLOW)
-        os.chdir("/")
-    else:
-        descriptor = os.open(path, NO_FOLLOW)
-    try:
-        with os.scandir(descriptor) as listing:  # by descriptor, which spares each entry its full path
-            entries = list(listing)
-        # Following a link would cost a stat, so links are set aside first.
-        subdirectories = list(map(_name, filter(_is_directory, filterfalse(_is_link, entries))))
-    finally:
-        os.close(descriptor)
-    return subdirectories, MARKERS.intersection(map(_name, entries))

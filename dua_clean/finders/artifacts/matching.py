@@ -15,7 +15,7 @@ from dua_clean.model.candidate import Find, Kind, Policy
 from dua_clean.model.host import TOMBSTONE_PREFIX
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, hold, proof, refuse, review
-from dua_clean.model.schema import Rule
+from dua_clean.model.rule import Rule
 from dua_clean.textfile import read_bytes
 
 _TAG_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"

@@ -1,6 +1,6 @@
 """The artifact rules. Where two name the same directory, the first whose markers are there names it."""
 
-from dua_clean.model.schema import Rule
+from dua_clean.model.rule import Rule
 
 # Only `--names` reaches these, even when they carry a CACHEDIR.TAG.
 NEVER_BY_DEFAULT = frozenset(

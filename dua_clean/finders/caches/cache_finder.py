@@ -9,8 +9,9 @@ import os
 from collections.abc import Collection, Iterator
 
 from dua_clean import locations, paths
-from dua_clean.finders.caches.cache_table import CACHES, Cache
+from dua_clean.finders.caches.cache_table import CACHES
 from dua_clean.finders.protocol import at_once
+from dua_clean.model.cache import Cache
 from dua_clean.model.candidate import Find, Findings, Kind, Policy
 from dua_clean.model.host import Host
 from dua_clean.model.options import Scope

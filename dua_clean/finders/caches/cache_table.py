@@ -1,24 +1,7 @@
 """The caches that dua-clean knows. A new one is one more row."""
 
-from typing import NamedTuple
-
+from dua_clean.model.cache import Cache
 from dua_clean.model.reasons import Code, Reason, proof, review, skip
-
-
-class Cache(NamedTuple):
-    """Each place starts with `~` or a variable. The first that is set wins; the last is the default."""
-
-    name: str
-    places: tuple[str, ...]
-    verdict: Reason
-    macos: tuple[str, ...] = ()  # the places on macOS, where they differ
-    rebuild: str = ""
-    holds: tuple[str, ...] = ()  # globs; each entry at the top must begin a match of one
-    signs: tuple[str, ...] = ()  # globs; one must match
-    readme: str = ""  # a README that begins so is a sign too
-    doubts: tuple[tuple[str, Reason], ...] = ()  # a glob, and what a match means
-    locks: tuple[str, ...] = ()
-    daemons: tuple[str, ...] = ()
 
 
 def _disposable(tool: str) -> Reason:
@@ -59,7 +42,7 @@ CACHES = (
           macos=_library("go-build", "$GOCACHE"), rebuild="go build",
           holds=(_HEX * 2, "README", "trim.txt", "testexpire.txt", "log.txt", "fuzz"),
           signs=(f"{_HEX * 2}/{_HEX}*-[ad]",), readme="This directory holds cached build artifacts",
-          doubts=(("fuzz/*", review(Code.FUZZ, "it holds a fuzzing corpus, which `go clean -cache` keeps")),)),
+          doubts=(("fuzz/*", review(Code.FUZZ, "it holds fuzzing inputs, which `go clean -cache` keeps")),)),
     Cache("mise", _xdg("mise", "$MISE_CACHE_DIR"), _disposable("mise"),
           macos=_library("mise", "$MISE_CACHE_DIR", "$XDG_CACHE_HOME/mise"), rebuild="mise install",
           holds=(*_MISE_LISTS, "lockfiles", "latest-version", ".auto_prune", "aqua-registry", "CACHEDIR.TAG"),
@@ -71,7 +54,8 @@ CACHES = (
           review(Code.CACHE, "Gradle fetches it again, but only from repositories that still exist"),
           rebuild="gradle build",
           holds=("[0-9]*", "*-[0-9]*", "keyrings", "*.properties", "user-id.txt*", ".tmp", "CACHEDIR.TAG"),
-          signs=("modules-[0-9]*", "jars-[0-9]*", "journal-[0-9]*", "transforms-[0-9]*", "build-cache-[0-9]*"),
+          signs=("modules-[0-9]*", "jars-[0-9]*", "journal-[0-9]*", "transforms-[0-9]*",
+          "build-cache-[0-9]*"),
           locks=("*/*.lock", "*/*/*.lock"), daemons=("GradleDaemon", "org.gradle.launcher")),
     Cache("uv", _xdg("uv", "$UV_CACHE_DIR"), _own_command("uv cache prune", "environments may link into it")),
     Cache("pnpm", (*_PNPM, "~/.local/share/pnpm/store"),
@@ -105,6 +89,7 @@ CACHES = (
     Cache("pre-commit", _xdg("pre-commit", "$PRE_COMMIT_HOME"),
           _own_command("pre-commit gc", "it holds stashes of unstaged work")),
     Cache("maven", ("~/.m2/repository",),
-          _own_command("mvn dependency:purge-local-repository", "what `mvn install` put there is only there")),
+          _own_command("mvn dependency:purge-local-repository",
+          "what `mvn install` put there is only there")),
 )
 # fmt: on

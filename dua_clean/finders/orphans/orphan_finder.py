@@ -14,7 +14,7 @@ from dua_clean.model.candidate import Find, Findings, Kind, Policy, Tier
 from dua_clean.model.host import Host
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, hold, refuse, review
-from dua_clean.model.schema import Store
+from dua_clean.model.store import Store
 
 _NO_RECORD = refuse(Code.NO_RECORD, "nothing in it says which checkout it belongs to")
 _REMOTE = refuse(Code.REMOTE, "its checkout is not on this machine, so nothing can be proven")

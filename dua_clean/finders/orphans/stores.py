@@ -5,7 +5,7 @@ from functools import partial
 from dua_clean.finders.orphans import absence, store_locations
 from dua_clean.finders.orphans import checkout_records as records
 from dua_clean.model.reasons import Code, review
-from dua_clean.model.schema import Store
+from dua_clean.model.store import Store
 
 _workspace = partial(records.from_json, file="workspace.json", keys=("folder", "workspace"))
 _HISTORY = (review(Code.HISTORY, "it holds the editor's chat history and settings for that workspace"),)

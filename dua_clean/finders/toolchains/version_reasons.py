@@ -2,15 +2,20 @@
 
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from dua_clean.disposal.actions import command
 from dua_clean.finders.toolchains import versions
 from dua_clean.finders.toolchains.contents import own_content
 from dua_clean.finders.toolchains.installs import Inventory, install_command, uninstall_command
 from dua_clean.finders.toolchains.pin_index import PinIndex, concerns
 from dua_clean.finders.toolchains.pins import Install, Origin, Pin
-from dua_clean.model.action import Action, Means, Mode
+from dua_clean.model.action import Action, Mode
 from dua_clean.model.candidate import Candidate, Find, Kind, Outcome, Policy, Result, Tier
 from dua_clean.model.reasons import Code, Reason, hold, proof, review, skip
+
+if TYPE_CHECKING:
+    from dua_clean.disposal.disposer import Disposer
 
 _SHOWN = 5
 # How rbenv, nodenv and asdf say that they cannot uninstall without a plugin.
@@ -20,14 +25,15 @@ _NEEDS_PLUGIN = r"no such command .uninstall|No such plugin"
 class Uninstall(Action):
     """Through the version manager. Where there is none that can, a plain delete is right."""
 
-    def perform(self, candidate: Candidate, mode: Mode, means: Means) -> None:
-        result = means.run_command(candidate, _NEEDS_PLUGIN) if self.words and mode is Mode.DELETE else None
+    def perform(self, candidate: Candidate, mode: Mode, disposer: "Disposer") -> None:
+        can_run = self.words and mode is Mode.DELETE
+        result = command.run(candidate, disposer.host, _NEEDS_PLUGIN) if can_run else None
         if result is None:
-            means.take_tree(candidate, mode)
+            disposer.take_tree(candidate, mode)
         elif result.disposed and os.path.lexists(candidate.path):
-            means.record(Result(candidate, Outcome.FAILED, f"{' '.join(self.words)} left it in place"))
+            disposer.record(Result(candidate, Outcome.FAILED, f"{' '.join(self.words)} left it in place"))
         else:
-            means.record(result)
+            disposer.record(result)
 
 
 def judge(install: Install, inventory: Inventory, index: PinIndex) -> Find:

@@ -10,8 +10,8 @@ import pytest
 from dua_clean.finders.orphans import orphan_finder as orphans
 from dua_clean.model.candidate import Candidate, Usage
 from dua_clean.model.host import Host
-from dua_clean.model.options import Scope
-from dua_clean.model.schema import Config, Store
+from dua_clean.model.options import Config, Scope
+from dua_clean.model.store import Store
 from fixtures import stores
 from fixtures.build import write
 

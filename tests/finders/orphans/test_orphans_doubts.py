@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from dua_clean.finders.orphans import absence
-from dua_clean.model.schema import Store
+from dua_clean.model.store import Store
 from fixtures import stores
 from fixtures.build import write
 from tests.finders.orphans.test_orphans import READY, asked, each_store, listed, scope, verdict

@@ -8,8 +8,7 @@ import pytest
 from dua_clean.finders.toolchains import toolchain_finder as toolchains
 from dua_clean.model.candidate import Candidate, Kind, Usage
 from dua_clean.model.host import Host
-from dua_clean.model.options import Options, Scope
-from dua_clean.model.schema import Config
+from dua_clean.model.options import Config, Options, Scope
 from dua_clean.scan.scanner import save
 from fixtures.build import write
 from fixtures.toolchains import RUST_HOST, UV_PLATFORM, install, link, populate, virtualenv

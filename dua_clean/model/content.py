@@ -1,0 +1,89 @@
+"""What a walk is asked to look for, what it finds, and how a finder has its say on that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from dua_clean.model.candidate import Candidate, Find, Usage
+    from dua_clean.model.options import Scope
+
+
+class Watch(NamedTuple):
+    """Gitignore lines to look out for, relative to the directory `base`. A match is a marker."""
+
+    code: str
+    base: str
+    lines: tuple[str, ...]
+    fold: bool = False
+    every: bool = False  # each match is wanted, and not only the first
+
+
+class Marker(NamedTuple):
+    """`repository`, `dead-link` (of a `.git`), `mount`, `unreadable`, `unremovable`, or a watch's code."""
+
+    code: str
+    path: str
+    detail: str = ""
+
+
+class Walk(NamedTuple):
+    top: str
+    apparent_size: bool = False
+    count_hard_links: bool = False
+    watches: tuple[Watch, ...] = ()
+    rows: bool = False
+    skip: frozenset[bytes] = frozenset()  # names, and paths of directories, that are left out
+
+
+class Row(NamedTuple):
+    """One directory and the files directly in it, symlinks among them. Times are in nanoseconds."""
+
+    modified: int
+    newest_file: int  # far in the past if it has none
+    files: int
+    size: int  # as the walk counts it, with each hard link in full
+    lengths: int
+    linked: int  # how many of the walk's hard-link rows, which come in the same order, are its files'
+
+
+class Rows(NamedTuple):
+    """Packed, because there can be very many. Their order means nothing."""
+
+    packed_paths: bytes = b""
+    numbers: bytes = b""
+
+    @property
+    def paths(self) -> list[bytes]:
+        return self.packed_paths.split(b"\0")[:-1]
+
+    def column(self, field: str) -> list[int]:
+        return memoryview(self.numbers).cast("q")[Row._fields.index(field) :: len(Row._fields)].tolist()
+
+    def each(self) -> Iterator[tuple[bytes, Row]]:
+        return zip(self.paths, map(Row, *map(self.column, Row._fields)), strict=True)
+
+
+class Tree(NamedTuple):
+    usage: Usage
+    markers: tuple[Marker, ...] = ()
+    rows: Rows = Rows()
+
+
+class Visit(NamedTuple):
+    """What an inspection may use."""
+
+    scope: Scope
+    thorough: bool  # a disposal may follow, so content is compared, and not only names and times
+    examine: Callable[[str], Candidate]  # another path's verdict, from the disk alone
+
+
+class Inspection(Protocol):
+    """A finder's own look at a find, in a worker, after the walk and before the guard's checks."""
+
+    def prepare(self, find: Find, walk: Walk) -> Walk:
+        """The walk, with any watches or rows that `judge` needs."""
+
+    def judge(self, find: Find, tree: Tree, visit: Visit) -> tuple[Find, Tree]:
+        """The find with what was learnt, and the tree less the markers that were accounted for."""
