@@ -1,6 +1,5 @@
 """The one way from a selection to the disk. The TUI, the sweep and `apply` all come through here."""
 
-import fcntl
 import itertools
 import os
 from collections import deque
@@ -11,10 +10,11 @@ from functools import partial
 from typing import Protocol, Self
 
 from dua_clean import display, paths
-from dua_clean.disposal import journal, moves, quarantine, tombstones, trash
+from dua_clean.disposal import journal, moves, quarantine, trash
 from dua_clean.disposal.delete import Deleter
 from dua_clean.disposal.modes import fit_for_mode, mode_for
 from dua_clean.disposal.recipes import Recipes
+from dua_clean.disposal.shared_state import SharedState
 from dua_clean.evidence import locks, mounts
 from dua_clean.guard.disk import lock_reason, locks_taken
 from dua_clean.model.action import Mode
@@ -62,26 +62,19 @@ class Disposer:
         self.journal = journal.Journal(self.host, journal.new_batch())
         self.deleter = Deleter(checker.pool, self.journal)
         self.warnings: list[str] = []  # from the disposal itself
-        self.finished: list[str] = []
-        self.unfinished: list[str] = []
-        self._running: int | None = None
+        self._shared = SharedState(checker.scope, self.journal, self.deleter, self.measure_from_now)
+        self.finished, self.unfinished = self._shared.finished, self._shared.unfinished
         self._results: deque[Result] = deque()
         self.recipes = Recipes(self.host, self.journal.batch)
         self._slots = itertools.count(1)
         self._free_before: dict[int, tuple[str, int]] = {}
 
     def __enter__(self) -> Self:
-        with suppress(OSError):  # on a full disk we go on without one
-            os.makedirs(self.host.state_dir, 0o700, exist_ok=True)
-            self._running = os.open(self.host.running_file, os.O_RDWR | os.O_CREAT, 0o600)
-        if self._lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
-            self._finish_tombstones()
-        self._lock(fcntl.LOCK_SH)
+        self._shared.join()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._running is not None:
-            os.close(self._running)
+        self._shared.leave()
 
     @property
     def freed(self) -> int:
@@ -176,36 +169,6 @@ class Disposer:
     def record(self, result: Result, **more: object) -> None:
         find, size = result.candidate.find, result.candidate.usage.size
         fields = {key: value for key, value in (more | {"detail": result.detail}).items() if value}
+        fields |= {} if result.freed is None else {"freedBytes": result.freed}
         self.journal.write(result.outcome, path=find.path, rule=find.rule, sizeBytes=size, **fields)
         self._results.append(result)
-
-    def _lock(self, operation: int) -> bool:
-        try:
-            if self._running is not None:
-                fcntl.flock(self._running, operation)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)  # a filesystem without locks has no holder
-        return True
-
-    def _finish_tombstones(self) -> None:
-        def done(had_content: bool, failure: str | None, tombstone: str | None) -> None:
-            if failure:
-                self.unfinished.append(f"{tombstone} could not be finished: {failure}")
-            else:
-                self.finished.append(f"finished the interrupted removal in {tombstone}")
-                self.journal.write("finished", path=tombstone, tombstone=tombstone, hadContent=had_content)
-
-        try:
-            standing = tombstones.unfinished(self.host)
-        except OSError as error:
-            self.unfinished.append(f"the journal could not be read: {display.cause(error)}")
-            return
-        for tombstone in standing:
-            moves.announce(tombstone)
-            self.measure_from_now(paths.parent(tombstone))
-            try:
-                content = tombstones.content_of(tombstone)
-                self.deleter.finish(tombstone, content, partial(done, content is not None))
-            except OSError as error:
-                done(False, display.cause(error), tombstone)
-        self.deleter.wait()

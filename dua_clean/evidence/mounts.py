@@ -7,20 +7,40 @@ import sys
 from dua_clean import paths
 
 _TABLE = "/proc/self/mountinfo"
+# Types of filesystem that another machine can use too: over a network, or from around a VM.
+_SHARED = re.compile(
+    r"nfs\d?|cifs|smb\w*|afpfs|webdav|afs|ceph|lustre|gpfs|beegfs|9p|drvfs|virtiofs|vboxsf|prl_fs|vmhgfs"
+    r"|fakeowner|fuse\.(sshfs|rclone|s3fs|gcsfuse|glusterfs|ceph-fuse|juicefs|vmhgfs-fuse|grpcfuse|prl_fsd)"
+)
+
+
+def table() -> dict[str, str]:
+    """The type of each mount point. An OSError means that they are unknown, not that there are none."""
+    if sys.platform != "linux":
+        from dua_clean.evidence.processes import mount_table  # psutil, which is slow to load
+
+        return mount_table()
+    with open(_TABLE, "rb") as lines:
+        rows = [(line.split(b" ")[4], line.partition(b" - ")[2].partition(b" ")[0]) for line in lines]
+    if not rows:
+        raise OSError(f"{_TABLE} is empty")
+    return {
+        os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), point)): os.fsdecode(kind)
+        for point, kind in rows
+    }
 
 
 def mount_points() -> frozenset[str]:
-    """Every mount point. An OSError means that they are unknown, not that there are none."""
-    if sys.platform != "linux":
-        return frozenset()  # no bind mounts there: each mount shows as a change of device
-    with open(_TABLE, "rb") as table:
-        points = [line.split(b" ")[4] for line in table]
-    if not points:
-        raise OSError(f"{_TABLE} is empty")
-    return frozenset(
-        os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), point))
-        for point in points
-    )
+    return frozenset(table())
+
+
+def is_shared(kind: str) -> bool:
+    return bool(_SHARED.fullmatch(kind))
+
+
+def may_hang(kind: str) -> bool:
+    """A server or a program answers for it, and not a disk."""
+    return is_shared(kind) or "fuse" in kind or kind == "autofs"
 
 
 def free_space(path: str) -> int:

@@ -122,3 +122,8 @@ def _descriptors(pid: int) -> dict[int, str]:
 
 def _open_files(process: psutil.Process) -> dict[int, str]:
     return {file.fd: file.path for file in process.open_files()}
+
+
+def mount_table() -> dict[str, str]:
+    """For systems without /proc. It is here because only this module loads psutil."""
+    return {one.mountpoint: one.fstype for one in psutil.disk_partitions(all=True)}

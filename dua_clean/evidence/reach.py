@@ -1,0 +1,70 @@
+"""Following paths that we did not choose, without being caught by a mount that never answers."""
+
+import errno
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from dua_clean import paths
+from dua_clean.evidence import mounts
+
+PATIENCE = 3  # seconds
+_MOST_HOPS = 40
+
+
+class NoAnswer(OSError):
+    """`filename` is a mount point that is silent, or that is `excluded` and so was not asked."""
+
+    def __init__(self, point: str, excluded: bool) -> None:
+        text = "this run excludes that mount" if excluded else f"no answer in {PATIENCE} seconds"
+        super().__init__(errno.ETIMEDOUT, text, point)
+        self.excluded = excluded
+
+
+class Reach:
+    """Asks each network or FUSE mount once, when a path first leads into it."""
+
+    def __init__(self, is_excluded: Callable[[str], object] = lambda point: False) -> None:
+        self._is_excluded = is_excluded
+        self._table: dict[str, str] = {}
+        with suppress(OSError):  # the guard holds everything for that
+            self._table = mounts.table()
+        self.doubtful = frozenset(point for point, kind in self._table.items() if mounts.may_hang(kind))
+        self._silent: dict[str, bool] = {}
+        self._physical: dict[str, str] = {}
+
+    def require(self, path: str) -> None:
+        """Raises `NoAnswer` unless this physical path can be touched."""
+        if not self.doubtful or (point := paths.nearest(path, self._table)) not in self.doubtful:
+            return
+        if self._is_excluded(point):
+            raise NoAnswer(point, excluded=True)
+        if point not in self._silent:
+            probe = threading.Thread(target=_probe, args=(point,), daemon=True)
+            probe.start()
+            probe.join(PATIENCE)
+            self._silent[point] = probe.is_alive()
+        if self._silent[point]:
+            raise NoAnswer(point, excluded=False)
+
+    def physical(self, path: str, hops: int = _MOST_HOPS) -> str:
+        """As `os.path.realpath` of an absolute path, but it raises `NoAnswer` where that would hang."""
+        if (known := self._physical.get(path)) is None:
+            above, _, name = path.rpartition("/")
+            known = os.path.normpath(paths.child(self.physical(above, hops) if above else "/", name))
+            self.require(known)
+            try:
+                target = os.readlink(known) if hops else None
+            except OSError:
+                target = None  # no link
+            if target:
+                known = self.physical(os.path.join(paths.parent(known), target), hops - 1)
+            self._physical[path] = known
+        return known
+
+
+def _probe(point: str) -> None:
+    with suppress(OSError), os.scandir(point) as listing:  # an error is an answer too
+        os.statvfs(point)  # never served from a cache
+        next(listing, None)
