@@ -11,6 +11,7 @@ from dua_clean import paths, patterns
 from dua_clean.finders.artifacts import places
 from dua_clean.finders.artifacts.places import Place, Places
 from dua_clean.finders.artifacts.rules import NAMED, NEVER_BY_DEFAULT, RULES, TAGGED, VIRTUALENV
+from dua_clean.finders.artifacts.way_back import with_way_back
 from dua_clean.model.candidate import Find, Kind, Policy
 from dua_clean.model.host import TOMBSTONE_PREFIX
 from dua_clean.model.options import Scope
@@ -120,7 +121,7 @@ class Artifacts:
         reasons += _doubts(rule, project, path)
         if place.installed:
             reasons.append(review(Code.INSTALLED, f"{place.installed} usually holds installed software"))
-        return Find(
+        find = Find(
             path=path,
             kind=Kind.ARTIFACT,
             rule=rule.name,
@@ -133,6 +134,7 @@ class Artifacts:
             repository=place.repository,
             policy=_policy((rule, *match.also), _without_git(rule, project)),
         )
+        return find if rule in self._scope.config.rules else with_way_back(find)
 
     def _above_packages(self, directory: str) -> str:
         """Where Python would import `directory` from: the best guess at a project with no manifest."""
