@@ -8,6 +8,7 @@ from dua_clean import __version__
 from dua_clean.cli.console import Console
 from dua_clean.cli.request import Request
 from dua_clean.display import SIZE_FORMATS
+from dua_clean.evidence import walker
 from dua_clean.model import values
 from dua_clean.model.action import Mode
 from dua_clean.model.host import Host, InputError
@@ -107,7 +108,9 @@ def _root(parser: ArgumentParser, help: str) -> None:
 
 
 def _clean(parser: ArgumentParser) -> None:
-    parser.add_argument("-V", "--version", action="version", version=f"dua-clean {__version__}")
+    parser.add_argument(
+        "-V", "--version", action="version", version=f"dua-clean {__version__} ({walker.NAME} walker)"
+    )
     group = parser.add_argument_group("what to do (default: the TUI, or a listing without a terminal)")
     _flag(group, "--once", help="list and exit; --once=KEYS replays keys and prints the marks")
     group.add_argument("--once-keys", dest="keys", help=SUPPRESS)

@@ -173,7 +173,7 @@ def test_why_explains_what_is_offered_and_what_is_not(home, path, answer):
 
 def test_help_and_version():
     assert "examples:" in run("--help").stdout and "--root" in run("apply", "--help").stdout
-    assert run("--version").stdout == f"dua-clean {__version__}\n"
+    assert run("--version").stdout.split()[:2] == ["dua-clean", __version__]
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

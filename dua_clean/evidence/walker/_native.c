@@ -1,0 +1,261 @@
+/* The walker in C. reference.py defines both functions, and a test holds the two to the same answers.
+ *
+ * It opens directories to read them, and calls stat. It changes nothing, and decides nothing.
+ */
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "listing.h"
+
+#define NANOSECONDS 1000000000
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
+typedef struct {
+    const char *head, *tail;
+    Py_ssize_t head_length, tail_length;
+} Shape;
+
+/* One call of sum_directories: its arguments, and what it has found so far. */
+typedef struct {
+    PyObject *todo, *skip, *noticed, *foreign, *failures;
+    unsigned long long device;
+    uid_t uid;
+    int apparent, rows, has_skip;
+    Shape *shapes;
+    Py_ssize_t shape_count;
+    /* Shape n sets bit n % 64 for the bytes that a name of that shape can begin and end with. */
+    uint64_t begins[256], ends[256], begins_any, ends_any;
+    uint64_t size, entries;
+    int64_t newest;
+    Buffer names, links, row_paths, numbers;
+} Sum;
+
+/* Appends a new reference, which may be the NULL of a failure. */
+static int push(PyObject *list, PyObject *item) {
+    int failed = item ? PyList_Append(list, item) : -1;
+    Py_XDECREF(item);
+    return failed;
+}
+
+static PyObject *join(PyObject *directory, const char *name, size_t length) {
+    size_t above = PyBytes_GET_SIZE(directory);
+    while (above && PyBytes_AS_STRING(directory)[above - 1] == '/') above--;
+    PyObject *path = PyBytes_FromStringAndSize(NULL, above + 1 + length);
+    if (path) {
+        memcpy(PyBytes_AS_STRING(path), PyBytes_AS_STRING(directory), above);
+        PyBytes_AS_STRING(path)[above] = '/';
+        memcpy(PyBytes_AS_STRING(path) + above + 1, name, length);
+    }
+    return path;
+}
+
+static int64_t modified(const struct stat *status) {
+    __int128 moment = (__int128)status->st_mtim.tv_sec * NANOSECONDS + status->st_mtim.tv_nsec;
+    return moment > INT64_MAX ? INT64_MAX : moment < INT64_MIN ? INT64_MIN : (int64_t)moment;
+}
+
+static uint64_t amount_of(const Sum *sum, const struct stat *status) {
+    return sum->apparent ? (uint64_t)status->st_size : (uint64_t)status->st_blocks * 512;
+}
+
+static int read_shapes(Sum *sum, PyObject *shapes) {
+    sum->shape_count = PyTuple_GET_SIZE(shapes);
+    if (!(sum->shapes = PyMem_Calloc(sum->shape_count, sizeof(Shape)))) return PyErr_NoMemory(), -1;
+    for (Py_ssize_t n = 0; n < sum->shape_count; n++) {
+        Shape *shape = &sum->shapes[n];
+        if (!PyArg_Parse(PyTuple_GET_ITEM(shapes, n), "(y#y#)", &shape->head, &shape->head_length,
+                         &shape->tail, &shape->tail_length))
+            return -1;
+        uint64_t bit = (uint64_t)1 << n % 64;
+        *(shape->head_length ? &sum->begins[Py_TOLOWER(shape->head[0])] : &sum->begins_any) |= bit;
+        *(shape->tail_length ? &sum->ends[Py_TOLOWER(shape->tail[shape->tail_length - 1])] : &sum->ends_any) |= bit;
+    }
+    return 0;
+}
+
+static int same_letters(const char *one, const char *other, Py_ssize_t length) {
+    while (length && Py_TOLOWER(one[length - 1]) == Py_TOLOWER(other[length - 1])) length--;
+    return !length;
+}
+
+static int has_shape(const Sum *sum, const char *name, Py_ssize_t length) {
+    uint64_t possible = (sum->begins[Py_TOLOWER(name[0])] | sum->begins_any) &
+                        (sum->ends[Py_TOLOWER(name[length - 1])] | sum->ends_any);
+    for (; possible; possible &= possible - 1)
+        for (Py_ssize_t n = __builtin_ctzll(possible); n < sum->shape_count; n += 64) {
+            const Shape *shape = &sum->shapes[n];
+            if (length >= shape->head_length && length >= shape->tail_length &&
+                same_letters(name, shape->head, shape->head_length) &&
+                same_letters(name + length - shape->tail_length, shape->tail, shape->tail_length))
+                return 1;
+        }
+    return 0;
+}
+
+/* Takes a new reference. Gives 1, 0, or -1 with an exception set. */
+static int is_skipped(const Sum *sum, PyObject *key) {
+    int found = key ? PySequence_Contains(sum->skip, key) : -1;
+    Py_XDECREF(key);
+    return found;
+}
+
+static int fail(Sum *sum, PyObject *path, int number) {
+    return push(sum->failures, Py_BuildValue("Oi", path, number));
+}
+
+/* Sums the directory that is open as `descriptor`, whose entries are in sum->names. */
+static int add_entries(Sum *sum, PyObject *path, int descriptor, const struct stat *own) {
+    uint64_t files = 0, linked = 0, amount = amount_of(sum, own);
+    int64_t latest = INT64_MIN, lengths = 0;
+    for (Entry entry = {0}; next_entry(&sum->names, &entry);) {
+        struct stat status;
+        int is_directory = entry.type == DT_DIR, is_known = 1, skipped = 0;
+        if (!is_directory) {
+            if ((is_known = !fstatat(descriptor, entry.name, &status, AT_SYMLINK_NOFOLLOW))) {
+                is_directory = S_ISDIR(status.st_mode);
+            } else {
+                int number = errno;
+                if (push(sum->failures, Py_BuildValue("Ni", join(path, entry.name, entry.length), number))) return -1;
+            }
+        }
+        if (has_shape(sum, entry.name, entry.length) &&
+            push(sum->noticed, Py_BuildValue("NN", join(path, entry.name, entry.length), PyBool_FromLong(is_directory))))
+            return -1;
+        if (sum->has_skip) skipped = is_skipped(sum, PyBytes_FromStringAndSize(entry.name, entry.length));
+        if (sum->has_skip && !skipped && is_directory) skipped = is_skipped(sum, join(path, entry.name, entry.length));
+        if (skipped < 0) return -1;
+        if (skipped || !is_known) continue;
+        if (is_directory) {
+            if (push(sum->todo, join(path, entry.name, entry.length))) return -1;
+            continue;
+        }
+        files++;
+        amount += amount_of(sum, &status);
+        if (__builtin_add_overflow(lengths, status.st_size, &lengths)) lengths = INT64_MAX;
+        latest = Py_MAX(latest, modified(&status));
+        if (status.st_nlink > 1) {
+            uint64_t link[] = {status.st_ino, status.st_nlink, amount_of(sum, &status)};
+            if (append(&sum->links, link, sizeof link)) return PyErr_NoMemory(), -1;
+            linked++;
+        }
+    }
+    sum->size += amount;
+    sum->entries += 1 + files;
+    sum->newest = Py_MAX(sum->newest, Py_MAX(latest, modified(own)));
+    int64_t row[] = {modified(own), latest, files, amount, lengths, linked};
+    if (sum->rows && (append(&sum->row_paths, PyBytes_AS_STRING(path), PyBytes_GET_SIZE(path) + 1) ||
+                      append(&sum->numbers, row, sizeof row)))
+        return PyErr_NoMemory(), -1;
+    return 0;
+}
+
+static int add_directory(Sum *sum, PyObject *path) {
+    struct stat own;
+    int descriptor = open_directory(PyBytes_AS_STRING(path)), number = 0, is_known, failed = 0;
+    sum->names.length = 0;
+    if (descriptor < 0) {
+        number = errno;
+        is_known = !lstat(PyBytes_AS_STRING(path), &own) && S_ISDIR(own.st_mode);
+    } else {
+        /* By the name "." it also shows whether the directory may be entered. */
+        number = fstatat(descriptor, ".", &own, 0) ? errno : 0;
+        is_known = !number || !fstat(descriptor, &own);
+        if (is_known && (unsigned long long)own.st_dev != sum->device) number = 0;
+        else if (!number) number = read_entries(descriptor, &sum->names);
+    }
+    if (number) failed = fail(sum, path, number);
+    if (is_known && !failed) {
+        unsigned long long device = own.st_dev, owner = own.st_uid;
+        if (device != sum->device || owner != sum->uid)
+            failed = push(sum->foreign, Py_BuildValue("OKK", path, device, owner));
+        if (device == sum->device && !failed) failed = add_entries(sum, path, descriptor, &own);
+    }
+    if (descriptor >= 0) close(descriptor);
+    return failed;
+}
+
+static PyObject *bytes_of(const Buffer *buffer) {
+    return PyBytes_FromStringAndSize(buffer->data, buffer->length);
+}
+
+static PyObject *sum_directories(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    Sum sum = {.uid = geteuid(), .newest = INT64_MIN};
+    PyObject *shapes, *tally = NULL;
+    unsigned long long budget;
+    if (!PyArg_ParseTuple(arguments, "O!KKpO!Op", &PyList_Type, &sum.todo, &sum.device, &budget, &sum.apparent,
+                          &PyTuple_Type, &shapes, &sum.skip, &sum.rows))
+        return NULL;
+    int failed = (sum.has_skip = PyObject_IsTrue(sum.skip)) < 0 || read_shapes(&sum, shapes) ||
+                 !(sum.noticed = PyList_New(0)) || !(sum.foreign = PyList_New(0)) || !(sum.failures = PyList_New(0));
+    for (Py_ssize_t left; !failed && (left = PyList_GET_SIZE(sum.todo)) && sum.entries < budget;) {
+        PyObject *path = Py_NewRef(PyList_GET_ITEM(sum.todo, left - 1));
+        char *checked; /* that it is bytes, and has no NUL */
+        failed = PyBytes_AsStringAndSize(path, &checked, NULL) || PyList_SetSlice(sum.todo, left - 1, left, NULL) ||
+                 add_directory(&sum, path);
+        Py_DECREF(path);
+    }
+    if (!failed) {
+        long long seconds = sum.newest / NANOSECONDS - (sum.newest % NANOSECONDS < 0);
+        tally = Py_BuildValue("KKLNOOONN", (unsigned long long)sum.size, (unsigned long long)sum.entries, seconds,
+                              bytes_of(&sum.links), sum.noticed, sum.foreign, sum.failures,
+                              bytes_of(&sum.row_paths), bytes_of(&sum.numbers));
+    }
+    Py_XDECREF(sum.noticed);
+    Py_XDECREF(sum.foreign);
+    Py_XDECREF(sum.failures);
+    PyMem_Free(sum.shapes);
+    free(sum.names.data);
+    free(sum.links.data);
+    free(sum.row_paths.data);
+    free(sum.numbers.data);
+    return tally;
+}
+
+static int sort_entries(const Buffer *names, int descriptor, PyObject *markers, PyObject *directories, PyObject *marks) {
+    for (Entry entry = {0}; next_entry(names, &entry);) {
+        struct stat status;
+        int is_directory = entry.type == DT_DIR;
+        if (entry.type == DT_UNKNOWN && !fstatat(descriptor, entry.name, &status, AT_SYMLINK_NOFOLLOW))
+            is_directory = S_ISDIR(status.st_mode);
+        else if (entry.type == DT_UNKNOWN && errno != ENOENT)
+            return PyErr_SetFromErrno(PyExc_OSError), -1;
+        PyObject *name = PyUnicode_DecodeFSDefaultAndSize(entry.name, entry.length);
+        int is_marker = name ? PySequence_Contains(markers, name) : -1;
+        int failed = is_marker < 0 || (is_marker && PySet_Add(marks, name)) ||
+                     (is_directory && PyList_Append(directories, name));
+        Py_XDECREF(name);
+        if (failed) return -1;
+    }
+    return 0;
+}
+
+static PyObject *list_directory(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *path, *markers, *directories = NULL, *marks = NULL, *answer = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O", PyUnicode_FSConverter, &path, &markers)) return NULL;
+    Buffer names = {0};
+    int descriptor = open_directory(PyBytes_AS_STRING(path));
+    if (descriptor < 0 || (errno = read_entries(descriptor, &names)))
+        PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, PyTuple_GET_ITEM(arguments, 0));
+    else if ((directories = PyList_New(0)) && (marks = PySet_New(NULL)) &&
+             !sort_entries(&names, descriptor, markers, directories, marks))
+        answer = PyTuple_Pack(2, directories, marks);
+    if (descriptor >= 0) close(descriptor);
+    free(names.data);
+    Py_XDECREF(directories);
+    Py_XDECREF(marks);
+    Py_DECREF(path);
+    return answer;
+}
+
+static PyMethodDef functions[] = {
+    {"list_directory", list_directory, METH_VARARGS, NULL},
+    {"sum_directories", sum_directories, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__native(void) { return PyModuleDef_Init(&definition); }
