@@ -46,6 +46,7 @@ class Row(NamedTuple):
     size: int  # as the walk counts it, with each hard link in full
     lengths: int
     linked: int  # how many of the walk's hard-link rows, which come in the same order, are its files'
+    stamps: int  # the low 32 bits of the sum of their change times, inode numbers and lengths
 
 
 class Rows(NamedTuple):

@@ -11,6 +11,7 @@
 #define NANOSECONDS 1000000000
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
 #endif
 
 typedef struct {
@@ -110,6 +111,7 @@ static int fail(Sum *sum, PyObject *path, int number) {
 static int add_entries(Sum *sum, PyObject *path, int descriptor, const struct stat *own) {
     uint64_t files = 0, linked = 0, amount = amount_of(sum, own);
     int64_t latest = INT64_MIN, lengths = 0;
+    uint64_t stamps = 0;
     for (Entry entry = {0}; next_entry(&sum->names, &entry);) {
         struct stat status;
         int is_directory = entry.type == DT_DIR, is_known = 1, skipped = 0;
@@ -136,6 +138,7 @@ static int add_entries(Sum *sum, PyObject *path, int descriptor, const struct st
         amount += amount_of(sum, &status);
         if (__builtin_add_overflow(lengths, status.st_size, &lengths)) lengths = INT64_MAX;
         latest = Py_MAX(latest, modified(&status));
+        stamps += (uint64_t)status.st_ctim.tv_sec * NANOSECONDS + status.st_ctim.tv_nsec + status.st_ino + status.st_size;
         if (status.st_nlink > 1) {
             uint64_t link[] = {status.st_ino, status.st_nlink, amount_of(sum, &status)};
             if (append(&sum->links, link, sizeof link)) return PyErr_NoMemory(), -1;
@@ -145,7 +148,7 @@ static int add_entries(Sum *sum, PyObject *path, int descriptor, const struct st
     sum->size += amount;
     sum->entries += 1 + files;
     sum->newest = Py_MAX(sum->newest, Py_MAX(latest, modified(own)));
-    int64_t row[] = {modified(own), latest, files, amount, lengths, linked};
+    int64_t row[] = {modified(own), latest, files, amount, lengths, linked, (uint32_t)stamps};
     if (sum->rows && (append(&sum->row_paths, PyBytes_AS_STRING(path), PyBytes_GET_SIZE(path) + 1) ||
                       append(&sum->numbers, row, sizeof row)))
         return PyErr_NoMemory(), -1;

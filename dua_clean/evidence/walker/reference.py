@@ -93,9 +93,9 @@ def sum_directories(
         if rows:
             row_paths.append(path + b"\0")
             lengths = sum(one.st_size for one in files)
-            numbers.extend(
-                (_fit(own.st_mtime_ns), _fit(latest), len(files), amount, _fit(lengths), len(linked))
-            )
+            stamps = (lengths + sum(one.st_ctime_ns + one.st_ino for one in files)) % (1 << 32)
+            times = _fit(own.st_mtime_ns), _fit(latest)
+            numbers.extend((*times, len(files), amount, _fit(lengths), len(linked), stamps))
     os.chdir("/")
     seconds = _fit(newest) // 10**9
     return (
