@@ -1,16 +1,39 @@
 """How to make a candidate again. It can hold secrets, so it reaches no listing and no plan."""
 
+import shlex
+from collections.abc import Iterable
 from typing import NamedTuple
 
-SAVED = "{saved}"  # in a word of a step, the directory that holds the recipe's files
+SAVED = "{saved}"  # at the start of a word of a step, the directory that holds the recipe's files
 
 
 class Step(NamedTuple):
     words: tuple[str, ...]  # run as they are, never through a shell
     directory: str
-    env: tuple[tuple[str, str], ...] = ()
+    env: tuple[tuple[str, str], ...] = ()  # an empty value unsets its variable
+    private: tuple[str, ...] = ()  # more words, each NAME=VALUE, whose values are never shown
+
+    @property
+    def text(self) -> str:
+        """As it would be typed in its directory."""
+        variables = (f"{name}={shlex.quote(value)}" for name, value in self.env if value)
+        masked = (f"{word.partition('=')[0]}=..." for word in self.private)
+        return " ".join((*variables, shlex.join((*self.words, *masked))))
 
 
 class Recipe(NamedTuple):
     steps: tuple[Step, ...]
-    files: tuple[tuple[str, str], ...] = ()  # names and text, such as a list of packages
+    files: tuple[tuple[str, str], ...] = ()  # names and text, which is never shown
+    summary: str = ""  # what may be shown of the files
+    stage: int = 0  # a build comes after the installs that it may need
+    replaces: str = ""  # a directory that the steps would empty, so they never run while it exists
+
+
+def as_typed(steps: Iterable[Step], directory: str | None = None) -> list[str]:
+    """The commands that a person who stands in `directory` would type."""
+    commands = []
+    for step in steps:
+        if step.directory != directory:
+            commands.append(f"cd {shlex.quote(directory := step.directory)}")
+        commands.append(step.text)
+    return commands

@@ -1,0 +1,63 @@
+"""The `rebuild` command: the steps that bring back what was removed, shown or run."""
+
+from dua_clean import display, plan
+from dua_clean.api import rebuilding
+from dua_clean.api.rebuilding import Rebuild, Rebuilt
+from dua_clean.cli.console import Console
+from dua_clean.cli.request import Request
+from dua_clean.model.host import Host
+
+_MOST_PATHS = 5
+
+
+def rebuild(request: Request, host: Host, console: Console) -> int:
+    problems: list[str] = []
+    selected = rebuilding.select(host, request.target, problems.append)
+    for problem in problems:
+        console.warn(problem)
+    results: list[Rebuilt] = []
+    if request.json:
+        results += rebuilding.run(host, selected, capture=True) if request.yes else ()
+        console.data(plan.encode(_document(selected, results, request)))
+    elif not selected:
+        console.lines("Nothing to rebuild: no disposal has saved any steps.")
+    else:
+        # Directories with the same steps, such as those of a workspace, are shown once.
+        alike: dict[tuple[str, ...], list[Rebuild]] = {}
+        for one in selected:
+            alike.setdefault(() if rebuilding.is_back(one) else tuple(one.lines), []).append(one)
+        for lines, members in alike.items():
+            _show(members, lines, console)
+            if request.yes and lines and members[0].recipe:
+                results += (done := list(rebuilding.run(host, members, capture=False)))
+                console.lines(*(_result_line(result, console) for result in done))
+        if not request.yes and any(lines and members[0].recipe for lines, members in alike.items()):
+            console.lines(f"Dry run: nothing was changed. To run the steps: {request.again_with('--yes')}")
+    return int(bool(problems) or not all(result.ok for result in results))
+
+
+def _show(members: list[Rebuild], lines: tuple[str, ...], console: Console) -> None:
+    shown = members if lines and members[0].recipe else members[:_MOST_PATHS]
+    console.lines(*(console.paint(console.path(one.path), "bold") for one in shown))
+    if len(members) > len(shown):
+        console.lines(f"and {len(members) - len(shown):,} more")
+    if not lines:
+        console.lines("  exists again, so it is passed over")
+    elif members[0].recipe:
+        console.lines(*(f"  {line}" for line in lines))
+    else:
+        console.lines(f"  not run by dua-clean: {lines[0]}")
+
+
+def _result_line(result: Rebuilt, console: Console) -> str:
+    why = f"  ({display.escape(result.detail)})" if result.detail else ""
+    return f"{console.paint(f'{result.outcome:<9}', 'green' if result.ok else 'red')}{console.path(result.path)}{why}"
+
+
+def _document(selected: list[Rebuild], results: list[Rebuilt], request: Request) -> dict[str, object]:
+    outcomes = {result.path: result._asdict() for result in results}
+    entries = [
+        {"path": one.path, "batch": one.batch, "steps": one.lines} | outcomes.get(one.path, {})
+        for one in selected
+    ]
+    return {"version": 1, "dryRun": not request.yes, "entries": entries}
