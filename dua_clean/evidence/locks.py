@@ -29,6 +29,8 @@ def taken(directory: str, globs: Sequence[str]) -> Iterator[None]:
                 continue
             stack.callback(os.close, descriptor)
             status = os.fstat(descriptor)
+            if stat.S_ISDIR(status.st_mode):  # nothing tells whether its maker still runs
+                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
             if stat.S_ISREG(status.st_mode) and (status.st_dev, status.st_ino) not in mine:
                 mine.add((status.st_dev, status.st_ino))
                 _take(descriptor, path)

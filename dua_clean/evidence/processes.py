@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
@@ -12,19 +13,13 @@ from dua_clean import paths
 from dua_clean.model.host import Host
 
 T = TypeVar("T")
-_ENVIRONMENTS = ("VIRTUAL_ENV", "CONDA_PREFIX")
+# A framework build of Python overwrites its first argument, and names the virtualenv only in the last.
+_ENVIRONMENTS = ("VIRTUAL_ENV", "CONDA_PREFIX", "__PYVENV_LAUNCHER__")
 # Denied, closed meanwhile, or a path too long for the kernel to spell.
 _ONE_ANSWER_MISSING = (errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENAMETOOLONG)
-_RUNTIMES = re.compile(
-    r"(?:node(?:js|mon)?|npm|npx|yarn|pnpm|bun|deno|tsc|tsx|vite|esbuild|webpack|turbo|nx|next-server|jest"
-    r"|python|pypy|uvx?|pip|poetry|pipenv|pdm|pixi|hatch|pytest|tox|nox|mypy|ruff|jupyter.*|gunicorn|uvicorn"
-    r"|cargo.*|rustc|rust-analyzer|zig|g?make|ninja|cmake|ctest|meson|bazel|g?cc|[cg]\+\+|clang.*|go|just"
-    r"|java|gradlew?|mvnw?|sbt|scala|kotlinc?|clj|clojure|dotnet|msbuild|swift.*|xcodebuild|pod|dart|flutter"
-    r"|mix|elixir|erl|beam\.smp|ghc|cabal|stack|dune|elm|nim|nimble|php.*|composer|ruby|bundler?|rails|rake"
-    r"|perl|unity|unrealeditor|godot.*|terraform|tofu|terragrunt|pio|platformio)[\d.]*t?",
-    re.IGNORECASE,
-)
-SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "fish"))
+# What psutil lets through on macOS, from a process that changes or ends while it is read.
+_STRAY_ERRNOS = (0, errno.EINVAL, errno.EIO)
+_STRAY_ERRORS = (SystemError, RuntimeError)
 _MAPPED = re.compile(rb" (/.*)")
 
 
@@ -38,34 +33,53 @@ class Process(NamedTuple):
     logical_cwd: str
     executable: str
     environments: list[str]
+    search_path: str
+    reads_terminal: bool
     mapped: set[str]
     descriptors: dict[int, str]
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """In lower case. The kernel's own is cut short, and for a script may be its interpreter's."""
+        return self.name.lower(), *(
+            paths.name(word).lower() for word in (self.executable, *self.arguments[:1])
+        )
 
-def is_runtime(process: Process) -> bool:
-    # Started through `env`, a script such as mvn bears its shell's name, and has its own in second place.
-    words = process.arguments[: 2 if process.name in SHELLS else 1]
-    names = (process.name, *map(paths.name, (process.executable, *words)))
-    return any(map(_RUNTIMES.fullmatch, names))
 
-
-def table(host: Host) -> dict[int, Process]:
-    """Every process, with what this user may read of it. A table that cannot be trusted is an OSError."""
-    found = {}
+def marks(host: Host) -> dict[int, object]:
+    """For each pid, a value that stays the same only while that process has not run."""
     try:
-        for pid in psutil.pids():
-            try:
-                found[pid] = _read(psutil.Process(pid), host.platform == "linux")
-            except (psutil.NoSuchProcess, ProcessLookupError):
-                continue
-            except (psutil.AccessDenied, PermissionError):
-                found[pid] = Process(pid, 0, 0, "", [], "", "", "", [], set(), {})
+        pids = psutil.pids()
     except (psutil.Error, LookupError, RuntimeError, ValueError) as error:
         raise OSError(f"{type(error).__name__}: {error}") from error
-    own = found.get(os.getpid())
-    if own is None or not own.cwd or not own.arguments:
+    if os.getpid() not in pids:
         raise OSError("it does not show this process")
-    return found
+    # Some sandboxes count processor time only in ticks, between which a process can do a great deal.
+    is_exact = host.platform == "linux" and len({_processor_time(os.getpid()) for _ in range(3)}) == 3
+    return {pid: (is_exact and _processor_time(pid)) or object() for pid in pids}
+
+
+def _processor_time(pid: int) -> int:
+    """In nanoseconds, so a later process with the same pid has another. Zero if it is unknown."""
+    try:
+        return time.clock_gettime_ns(~pid << 3 | 2)  # as clock_getcpuclockid(3) makes it on Linux
+    except OSError:
+        return 0
+
+
+def read(pid: int, host: Host) -> Process | None:
+    """What this user may read of a process, if it still runs. An untrustworthy answer is an OSError."""
+    try:
+        process = _read(psutil.Process(pid), host.platform == "linux")
+    except (psutil.NoSuchProcess, ProcessLookupError):
+        return None
+    except (psutil.AccessDenied, PermissionError, *_STRAY_ERRORS):
+        process = Process(pid, 0, 0, "", [], "", "", "", [], "", False, set(), {})
+    except (psutil.Error, LookupError, ValueError) as error:
+        raise OSError(f"{type(error).__name__}: {error}") from error
+    if pid == os.getpid() and not process.cwd:
+        raise OSError("it does not show this process")
+    return process
 
 
 def _read(process: psutil.Process, has_proc: bool) -> Process:
@@ -75,33 +89,41 @@ def _read(process: psutil.Process, has_proc: bool) -> Process:
         if has_proc and not arguments and 2 in (process.pid, process.ppid()):
             raise ProcessLookupError  # a kernel thread
         environment: dict[str, str] = _unless_denied(process.environ, {})
+        descriptors: dict[int, str] = _unless_denied(
+            lambda: _descriptors(process.pid) if has_proc else _open_files(process), {}
+        )
+        terminal = descriptors.get(0) if has_proc else _unless_denied(process.terminal, None)
         return Process(
             pid=process.pid,
             parent=process.ppid(),
             group=os.getpgid(process.pid),
             # A program may write its arguments into its title, and they must not reach a reason.
-            name=process.name().partition(" ")[0].rstrip(":"),
+            name=_unless_denied(process.name, "").partition(" ")[0].rstrip(":"),
             arguments=arguments,
             cwd=_unless_denied(process.cwd, ""),
             logical_cwd=environment.get("PWD", ""),
             executable=_unless_denied(process.exe, ""),
             environments=[environment[name] for name in _ENVIRONMENTS if environment.get(name)],
+            search_path=environment.get("PATH", ""),
+            reads_terminal=(terminal or "").startswith(("/dev/pts/", "/dev/tty")),
             mapped=_unless_denied(lambda: _mapped(process.pid), set()) if has_proc else set(),
-            descriptors=_unless_denied(
-                lambda: _descriptors(process.pid) if has_proc else _open_files(process), {}
-            ),
+            descriptors=descriptors,
         )
 
 
-def _unless_denied(read: Callable[[], T], otherwise: T) -> T:
+def _unless_denied(read: Callable[[], T], otherwise: T, tries: int = 2) -> T:
     try:
         return read()
     except psutil.AccessDenied:
         return otherwise
     except OSError as error:
-        if error.errno not in _ONE_ANSWER_MISSING:
+        if error.errno in _ONE_ANSWER_MISSING:
+            return otherwise
+        if error.errno not in _STRAY_ERRNOS:
             raise
-        return otherwise
+    except _STRAY_ERRORS:
+        pass
+    return _unless_denied(read, otherwise, tries - 1) if tries > 1 else otherwise
 
 
 def _mapped(pid: int) -> set[str]:

@@ -2,7 +2,9 @@
 
 import errno
 import os
+import signal
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 
@@ -33,11 +35,17 @@ def locate(name: str, env: Mapping[str, str]) -> str | None:
 def run(
     command: Sequence[str], env: Mapping[str, str], timeout: float, cwd: str = "/", stdin: bytes = b""
 ) -> Answer:
-    """A program that cannot start, or does not end in time, is an OSError."""
-    import subprocess  # many scans run no program
+    """A program that cannot start, or does not end in time, is an OSError. Its children end with it."""
+    from subprocess import PIPE, Popen, TimeoutExpired  # many scans run no program
 
+    process = Popen(command, env=env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True)
     try:
-        done = subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, timeout=timeout)
-    except subprocess.TimeoutExpired as error:
+        output, errors = process.communicate(stdin, timeout)
+    except TimeoutExpired as error:
         raise OSError(errno.ETIMEDOUT, f"no answer in {timeout:.0f} seconds", command[0]) from error
-    return Answer(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+    finally:
+        if process.returncode is None:  # late or interrupted
+            with suppress(OSError, TimeoutExpired):  # one that is stuck on a dead mount cannot be waited for
+                os.killpg(process.pid, signal.SIGKILL)
+                process.communicate(timeout=1)
+    return Answer(process.returncode, output, errors.decode(errors="replace"))

@@ -27,11 +27,16 @@ class Reach:
 
     def __init__(self, is_excluded: Callable[[str], object] = lambda point: False) -> None:
         self._is_excluded = is_excluded
+        self._silent: dict[str, bool] = {}
+        self.forget()
+
+    def forget(self) -> None:
+        """Look afresh from here on, except at a mount that was silent."""
         self._table: dict[str, str] = {}
         with suppress(OSError):  # the guard holds everything for that
             self._table = mounts.table()
         self.doubtful = frozenset(point for point, kind in self._table.items() if mounts.may_hang(kind))
-        self._silent: dict[str, bool] = {}
+        self._silent = {point: True for point in self.doubtful if self._silent.get(point)}
         self._physical: dict[str, str] = {}
 
     def require(self, path: str) -> None:

@@ -10,6 +10,7 @@ from dua_clean.evidence import locks, mounts
 from dua_clean.evidence.git.knowledge import Git
 from dua_clean.guard import exclusions
 from dua_clean.guard.exclusions import Bounds
+from dua_clean.guard.projects import Projects
 from dua_clean.model.candidate import Find
 from dua_clean.model.content import Walk, Watch
 from dua_clean.model.options import Scope
@@ -31,11 +32,16 @@ class Disk:
             self._read_at = time.monotonic()
             self.git.forget()
             vars(self).pop("protected", None)
+            vars(self).pop("projects", None)
             vars(self).pop("_mounts", None)
 
     @cached_property
     def protected(self) -> Bounds | Reason:
         return exclusions.protected_now(self.scope)
+
+    @cached_property
+    def projects(self) -> Projects:
+        return Projects(self.scope)
 
     @cached_property
     def _mounts(self) -> dict[str, str] | Reason:

@@ -101,6 +101,14 @@ def excluded(scope: Scope) -> Bounds:
     return Bounds(Code.EXCLUDED, tuple(exact), watches, fold)
 
 
+def excludes_mount(scope: Scope, point: str) -> bool:
+    """Whether `-i`, `--ignore-from` or `-x` keeps this run out of a mount."""
+    if any(paths.within(root, point) for root in scope.roots):
+        return False
+    is_below = scope.options.stay_on_filesystem and paths.nearest(point, scope.roots)
+    return bool(is_below or excluded(scope).covering(point))
+
+
 def _in_each_form(entries: Iterable[str]) -> Iterable[str]:
     """An accent may be typed as one character and stored as two, or the other way round."""
     return dict.fromkeys(

@@ -2,62 +2,85 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from dua_clean import paths
+from dua_clean.guard.path_index import PathIndex
 from dua_clean.model.candidate import Find
 from dua_clean.model.reasons import Code, Reason, skip
 
+_SHORTEST_WORD = 3  # a shorter name counts only as the whole name of a session
 
-class Users:
-    def __init__(self, home: str) -> None:
-        self.home = home
-        self.holding: dict[str, str] = {}  # directory -> who holds something at or under it
-        self.working: dict[str, str] = {}  # directory -> who works at or under it
-        self.running_from: dict[str, str] = {}  # directory -> a runtime whose working directory it is
-        self.commands: dict[str, list[str]] = {}  # who -> its arguments
-        self.sessions: list[tuple[str, str]] = []  # each name, and its words
-        self.children: set[int] = set()  # of the scanning process, and not known to be its workers
-        self.failures: list[Reason] = []
-        self.partly_read = 0
+
+class Presence(NamedTuple):
+    """Where some processes are at work, and where the links of those projects lead."""
+
+    working: PathIndex
+    linked: PathIndex
+
+
+class Users(NamedTuple):
+    home: str
+    holding: PathIndex  # what a process has open, runs from, stands in or names
+    busy: Presence
+    idle: Presence  # of shells, editors and pagers that only stand there
+    runtimes: PathIndex  # their working directories
+    programs: dict[str, str]  # by name, in lower case
+    arguments: dict[str, str]
+    sessions: dict[str, str]  # their names, by `words_of` them
+    children: set[int]  # of the scanning process, and not known to be its workers
+    failures: list[Reason]
+    partly_read: int
 
     def reasons(self, find: Find) -> Iterator[Reason]:
+        """A weak sign is given only where there is no strong one of its sort."""
         yield from self.failures
-        if (
-            user := self.holding.get(find.path)
-            or self._daemon(find)
-            or self._project_user(find.project, find.repository)
-        ):
+        project = None if find.project in (self.home, "/") else find.project
+        user = self.holding.under(find.path) or self._tool(find)
+        if project:
+            user = user or self.busy.working.under(project) or self._runtime_around(project, find.repository)
+        if user:
             yield skip(Code.IN_USE, user)
-        if session := self._session(find):
-            yield skip(Code.TMUX, f"the tmux session {session} is named after this project")
+        elif link := self.busy.linked.under(find.path):
+            yield skip(Code.LINKED, link)
+        elif project and (user := self.idle.working.under(project)):
+            yield _weak(Code.IN_USE, user)
+        elif link := self.idle.linked.under(find.path):
+            yield _weak(Code.LINKED, link)
+        if project and self.sessions and (session := self._session(project, find)):
+            yield _weak(Code.TMUX, f"the tmux session {session} is named after this project")
 
-    def _project_user(self, project: str | None, worktree: str | None) -> str | None:
-        if project is None or project in (self.home, "/"):
+    def _runtime_around(self, project: str, repository: str | None) -> str | None:
+        """A runtime at the root of a monorepo loads its members without naming them."""
+        if not repository or paths.within(self.home, repository):
             return None
-        if user := self.working.get(project):
-            return user
-        # A runtime at the root of a monorepo loads its members without naming them.
-        if worktree and not paths.within(self.home, worktree):
-            around = (above for above in paths.ancestors(project) if paths.within(above, worktree))
-            return next(filter(None, map(self.running_from.get, around)), None)
-        return None
+        around = (above for above in paths.ancestors(project) if paths.within(above, repository))
+        return next(filter(None, map(self.runtimes.at, around)), None)
 
-    def _daemon(self, find: Find) -> str | None:
+    def _tool(self, find: Find) -> str | None:
+        for name in find.policy.programs:
+            if who := self.programs.get(name.lower()):
+                return f"{who} is running, and it is that program's"
         for word in find.policy.daemons:
-            for who, arguments in self.commands.items():
-                if any(word in argument for argument in arguments):
+            for argument, who in self.arguments.items():
+                if word in argument:
                     return f"{who} is its tool's daemon"
         return None
 
-    def _session(self, find: Find) -> str | None:
-        if not self.sessions or find.project is None or find.project in (self.home, "/"):
-            return None
-        below = paths.relative(find.project, find.root) if paths.within(find.project, find.root) else ""
-        names = below.split("/") if below else [paths.name(find.root), paths.name(find.project)]
-        wanted = [words_of(name) for name in names if len(name) >= 3 and words_of(name).strip()]
-        return next((name for name, words in self.sessions if any(word in words for word in wanted)), None)
+    def _session(self, project: str, find: Find) -> str | None:
+        for directory in (project, find.repository or "/", *find.wrappers):
+            name = paths.name(directory)
+            if not paths.within(self.home, directory) and (wanted := words_of(name)).strip():
+                for words, session in self.sessions.items():
+                    if wanted == words or (len(name) >= _SHORTEST_WORD and wanted in words):
+                        return session
+        return None
+
+
+def _weak(code: Code, text: str) -> Reason:
+    return skip(code, text)._replace(weak=True)
 
 
 def words_of(name: str) -> str:
     """Spaced so that `in` matches whole words. tmux itself turns dots and colons into underscores."""
-    return " " + " ".join(re.findall(r"[^\W_]+", name.casefold())) + " "
+    return " " + " ".join(re.findall(r"[^\W_]+", paths.fold(name))) + " "

@@ -88,6 +88,7 @@ class Find(NamedTuple):
     unit: tuple[str, ...] = ()  # all the directories that go only together, it among them, in that order
     recipe: Recipe | None = None
     claims: bool = True  # if not, it only explains why its finder passes the path by
+    wrappers: tuple[str, ...] = ()  # above its project, holding nothing else; the guard fills this in
 
     @property
     def locks(self) -> tuple[str, ...]:

@@ -53,6 +53,10 @@ class Examiner:
     def _disk(self) -> Disk:
         return Disk(self._scope)
 
+    @cached_property
+    def _camera(self) -> snapshot.Camera:
+        return snapshot.Camera(self._scope)
+
     def search(self, finder: Registered, todo: list[Any]) -> tuple[Findings, list[Any]]:
         findings, left = finder.load().search(self._scope, todo)
         return findings._replace(finds=tuple(self._claims.settle(f, finder) for f in findings.finds)), left
@@ -64,7 +68,7 @@ class Examiner:
         return Findings(problems=tuple(exclusions.unmatched(self._scope))), []
 
     def take_snapshot(self, helpers: Collection[int], _: list[None]) -> tuple[snapshot.Snapshot, list[None]]:
-        return snapshot.take(self._scope, helpers), []
+        return self._camera.take(helpers), []
 
     def begin(self, ask: Ask, todo: list[Find | str]) -> tuple[Examined | Unfinished, list[None]]:
         """From a find, or from a bare path."""
@@ -94,4 +98,4 @@ class Examiner:
         if ask.last:
             self._disk.git.forget()  # after the walk, which is the slow part
         reasons = verdict.on_disk(find, found, self._disk, ask.explain)
-        return Examined(find, found.usage if found else Usage(), reasons)
+        return Examined(self._disk.projects.with_wrappers(find), found.usage if found else Usage(), reasons)

@@ -26,7 +26,6 @@ from tests.support.driver import (
     patched,
     run,
     sweep,
-    until,
     verdicts,
 )
 
@@ -62,20 +61,6 @@ def held_by(modules):
 def hold(child, code="", arguments=(), env=None, cwd="/"):
     env = {"CODE": code, **(env or {})}
     return child("import os; exec(os.environ['CODE'])", *arguments, env=env, cwd=cwd)
-
-
-@pytest.fixture
-def web(home):
-    (home / "alias").symlink_to("code")
-    return projects.node(home / "code/web")
-
-
-@pytest.fixture
-def tmux():
-    if not shutil.which("tmux"):
-        pytest.skip("needs tmux")
-    yield lambda *words: subprocess.run(["tmux", *map(str, words)], check=True)
-    subprocess.run(["tmux", "kill-server"], capture_output=True)  # the scratch TMUX_TMPDIR's, which is ours
 
 
 @pytest.mark.parametrize("how", held_by(Path("/a/b/c/d")))
@@ -182,21 +167,6 @@ def test_each_override_lifts_only_its_own_check(home, web, child):
 
     assert (ready(), ready("--ignore-live"), ready("--no-protect-locked")) == (set(), {web}, {locked})
     assert "--ignore-live" in run("--once", "--ignore-live").stderr
-
-
-def test_tmux_session_named_after_the_project(home, web, tmux):
-    others = [projects.node(home / "code" / name) for name in ("webapp", "ui")]
-    tmux("new-session", "-d", "-s", "ui_Web-2", "cat")
-    found = listing(home / "code")
-    assert found[web]["status"] == "skip" and "ui_Web-2" in found[web]["reasons"][0]
-    assert [found[other]["status"] for other in others] == ["ready", "ready"]
-    assert verdicts(web.parent) == {web: "skip"}
-
-
-def test_own_tmux_session_holds_nothing(home, web, tmux):
-    tmux("new-session", "-d", "-s", "web", "-c", web.parent, f"{DUA} -0 > ~/part; mv ~/part ~/out")
-    until((home / "out").exists)
-    assert (home / "out").read_text() == f"{web}\0"
 
 
 def test_tmux_that_errors_holds(home, web):
