@@ -6,10 +6,11 @@ The manual's page on the API describes the names in `__all__`. The modules of th
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from dua_clean.api import settings
-from dua_clean.api.runs import AsyncScan, Run, Scan
+from dua_clean.api.runs import AsyncScan, Run, Scan, scan_in_parts
 from dua_clean.api.settings import Keywords, Path, Paths
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Choice, Kind, Outcome, Result, Tier
@@ -18,6 +19,7 @@ from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, Status
 
 if TYPE_CHECKING:
+    from dua_clean.api.accounting import Account
     from dua_clean.api.recovery import PastBatch, Restored
 
 __all__ = [
@@ -36,9 +38,12 @@ __all__ = [
     "dispose",
     "explain",
     "history",
+    "keep",
+    "kept",
     "restore",
     "scan",
     "scan_async",
+    "space",
 ]
 
 
@@ -49,9 +54,10 @@ def scan(roots: Paths = (), **options: Unpack[Keywords]) -> Scan:
 
 def scan_async(roots: Paths | Scope = (), **options: Unpack[Keywords]) -> AsyncScan:
     """As `scan`, for `async for`. It starts at once, in a process of its own."""
-    if not isinstance(roots, Scope):
-        roots = settings.scope_of(roots, settings.options_of(options), Host.current())
-    return AsyncScan(roots)
+    if isinstance(roots, Scope):  # the TUI's, which shows every row and marks a goal's
+        return AsyncScan(roots)
+    scope = settings.scope_of(roots, settings.options_of(options), Host.current())
+    return AsyncScan(scope, partial(scan_in_parts, narrow=True))
 
 
 def explain(path: Path, roots: Paths = (), **options: Unpack[Keywords]) -> Candidate:
@@ -94,3 +100,25 @@ def history() -> list[PastBatch]:
     from dua_clean.api import recovery
 
     return recovery.history(Host.current())
+
+
+def space(directory: Path | None = None, **options: Unpack[Keywords]) -> Account:
+    """Every byte under a directory, home by default, by bucket."""
+    from dua_clean.api import accounting
+
+    with Run(accounting.scope_of(directory, settings.options_of(options), Host.current())) as run:
+        return accounting.account(run)
+
+
+def keep(paths: Paths, remove: bool = False) -> None:
+    """Add these paths to the config's `protect`, or take them out of it."""
+    from dua_clean.api import keeping
+
+    keeping.keep(Host.current(), settings.several(paths), remove)
+
+
+def kept() -> list[str]:
+    """The entries of `protect`."""
+    from dua_clean.api import keeping
+
+    return keeping.kept(Host.current())

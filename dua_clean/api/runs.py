@@ -17,7 +17,7 @@ from dua_clean.model.candidate import Candidate, Choice, Result
 from dua_clean.model.options import Scope
 from dua_clean.scan.ages import with_ages
 from dua_clean.scan.scanner import Progress, Scanner
-from dua_clean.scan.selection import filtered_scan
+from dua_clean.scan.selection import Goal, filtered_scan, for_goal
 
 if TYPE_CHECKING:
     from dua_clean.disposal.disposer import Disposer
@@ -33,6 +33,7 @@ class Run(ExitStack):
         self.scanner = self.enter_context(Scanner(scope))
         self.progress = self.scanner.progress
         self.disposer: Disposer | None = None
+        self.goal: Goal | None = None
 
     def scan(self) -> Iterator[list[Candidate]]:
         """Batches of candidates, some of them empty, so that a caller can show progress."""
@@ -40,6 +41,19 @@ class Run(ExitStack):
         if self.disposer is None:
             self.progress.problems += tombstones.report(self.scope.host)
         self.progress.problems.sort()
+
+    def scan_for_goal(self) -> Iterator[list[Candidate]]:
+        """As `scan`, but with a goal only what is chosen for it, and what stays if that is too little."""
+        if not self.scope.options.has_goal:
+            yield from self.scan()
+            return
+        found: list[Candidate] = []
+        for batch in self.scan():
+            found += map(self.fit, batch)
+            yield []
+        found = self.with_ages(found)
+        self.goal = for_goal(found, self.scope.options, self.scope.roots)
+        yield self.goal.chosen + [one for one in found if not one.proven and self.goal.missing]
 
     def explain(self, path: str) -> Candidate:
         """A member of a unit is judged with the others."""
@@ -104,7 +118,7 @@ class Scan:
 
     def __init__(self, scope: Scope) -> None:
         self._run = Run(scope)
-        self._candidates = chain.from_iterable(self._run.scan())
+        self._candidates = chain.from_iterable(self._run.scan_for_goal())
         self.progress = self._run.progress
 
     def __iter__(self) -> Self:
@@ -148,11 +162,11 @@ class AsyncScan:
         self._job.stop()
 
 
-def scan_in_parts(scope: Scope) -> Iterator[tuple[list[Candidate], Progress]]:
-    """Messages small enough that reading one never delays a key press."""
+def scan_in_parts(scope: Scope, narrow: bool = False) -> Iterator[tuple[list[Candidate], Progress]]:
+    """Messages small enough that reading one never delays a key press. A goal may `narrow` them."""
     with Run(scope) as run:
         sent, found = 0.0, []
-        for batch in run.scan():
+        for batch in run.scan_for_goal() if narrow else run.scan():
             found += batch
             if batch or time.monotonic() - sent > _SEND_EVERY:
                 sent = time.monotonic()

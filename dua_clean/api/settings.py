@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from dua_clean import config, paths, textfile
+from dua_clean.finders import tool_names
 from dua_clean.model import values
 from dua_clean.model.candidate import Kind
 from dua_clean.model.host import Host, InputError
@@ -31,6 +32,9 @@ class Keywords(TypedDict, total=False):
     min_size: int | str  # a number is bytes
     older_than: "timedelta | float | str | None"  # a number is days
     top: int | None
+    only: Words
+    free: int | str | None
+    keep_free: int | str | None  # or a percentage
     tiers: Words
     ignore_dirs: Paths
     ignore_from: Paths
@@ -55,6 +59,10 @@ def _each(parse: Callable[[str], list[Any]]) -> Callable[[Any], tuple[Any, ...]]
     return lambda given: tuple(one for text in several(given) for one in parse(os.fspath(text)))
 
 
+def _in_bytes(parse: Callable[[str], object]) -> Callable[[Any], object]:
+    return lambda given: parse(given if isinstance(given, str) else f"{given}B")
+
+
 def _flag(given: object) -> bool:
     if not isinstance(given, bool):
         raise InputError(f"{given!r} is not True or False")
@@ -68,7 +76,10 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "depth": lambda given: values.whole_number(0)(str(given)),
     "threads": lambda given: values.whole_number(0)(str(given)),
     "top": lambda given: values.whole_number(1)(str(given)),
-    "min_size": lambda given: values.size(given if isinstance(given, str) else f"{given}B"),
+    "only": _each(values.tools),
+    "min_size": _in_bytes(values.size),
+    "free": _in_bytes(values.size),
+    "keep_free": _in_bytes(values.reserve),
     "older_than": lambda given: values.duration(
         f"{given.total_seconds():f}s" if hasattr(given, "total_seconds") else str(given)
     ),
@@ -94,7 +105,14 @@ def scope_of(roots: Paths, options: Options, host: Host) -> Scope:
     """For a scan."""
     named = several(roots) or [host.home if options.all else "."]
     kinds = (*_ALL, *options.kinds) if options.all else options.kinds or [Kind.ARTIFACT]
-    return _scope(options, host, directories(named, host), kinds, confined=False)
+    if options.free is not None and options.keep_free is not None:
+        raise InputError("--free and --keep-free cannot be combined.")
+    if options.has_goal:
+        options = options._replace(apparent_size=False)  # a file's length is not what it frees
+    scope = _scope(options, host, directories(named, host), kinds, confined=False)
+    if Kind.TOOLCHAIN not in kinds:  # or else any tool may be installed, and only the scan can tell
+        tool_names.check(scope)
+    return scope
 
 
 def scope_within(roots: Paths, options: Options, host: Host) -> Scope:

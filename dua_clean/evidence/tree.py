@@ -62,6 +62,8 @@ def combine(walk: Walk, parts: list[Sums]) -> Tree:
     latest = max(newest) if any(entries) else 0
     usage = Usage(counted, size - repeated - outside, sum(entries), latest, identities[0], shared)
     found = tuple(sorted({marker for part in markers for marker in part})) if any(markers) else ()
+    if any(marker.code == "unreadable" for marker in found):
+        usage = usage._replace(partial=True)
     return Tree(usage, found, Rows(b"".join(row_paths), b"".join(numbers)))
 
 

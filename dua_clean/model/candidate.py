@@ -124,6 +124,9 @@ class Usage(NamedTuple):
     identity: Identity | None = None
     # Files with a hard link outside, as packed 64-bit (inode, links inside, links in all, size) rows.
     shared: bytes = b""
+    partial: bool = False  # some of it could not be read
+    up_to: bool = False  # its filesystem clones files, so less than `reclaim` may be freed
+    cloned: int = 0  # bytes that were measured to be shared with a clone, and are not in `reclaim`
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What one run was asked to look at, and under which settings."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from dua_clean.model.action import Mode
 from dua_clean.model.cache import Cache
@@ -21,6 +21,25 @@ class Config(NamedTuple):
     judgment: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
     landmarks: tuple[str, ...] = ()
+
+
+class Reserve(NamedTuple):
+    """How much of a filesystem is to be free."""
+
+    size: int = 0
+    percent: float = 0.0
+
+    def of(self, capacity: int) -> int:
+        return self.size + round(capacity * self.percent / 100)
+
+
+class Sized(Protocol):
+    """A candidate's usage, or the totals of several."""
+
+    @property
+    def size(self) -> int: ...
+    @property
+    def reclaim(self) -> int: ...
 
 
 class Options(NamedTuple):
@@ -47,6 +66,17 @@ class Options(NamedTuple):
     accept_baseline: bool = False
     mode: Mode | None = None
     dry_run: bool = False
+    only: tuple[str, ...] = ()  # in lower case
+    free: int | None = None
+    keep_free: Reserve | None = None
+
+    @property
+    def has_goal(self) -> bool:
+        return self.free is not None or self.keep_free is not None
+
+    def leading(self, sized: Sized) -> int:
+        """The size to show and rank by: what would be freed, unless every link was to be counted."""
+        return sized.size if self.count_hard_links else sized.reclaim
 
     def takes(self, tier: Tier) -> bool:
         """Whether a selection in bulk includes this tier."""

@@ -8,6 +8,7 @@ from typing import TypeVar
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Kind, Tier
 from dua_clean.model.host import InputError
+from dua_clean.model.options import Reserve
 
 E = TypeVar("E", bound=StrEnum)
 _DAY = 86400
@@ -22,6 +23,15 @@ def size(text: str) -> int:
         raise InputError(f"{text!r} is not a size such as 500K, 100M or 2GiB")
     power = " kmgt".index(match[2] or (" " if match[4] else "m"))
     return round(float(match[1]) * float((1024 if match[3] else 1000) ** power))
+
+
+def reserve(text: str) -> Reserve:
+    if "%" not in text:
+        return Reserve(size(text))
+    match = re.fullmatch(_NUMBER + "%", text.strip())
+    if match is None or float(match[1]) > 100:
+        raise InputError(f"{text!r} is not a percentage from 0% to 100%")
+    return Reserve(percent=float(match[1]))
 
 
 def duration(text: str) -> float:
@@ -45,6 +55,13 @@ def names(text: str) -> list[str]:
     found = [name.strip().rstrip("/") for name in text.split(",")]
     if any(name in ("", ".", "..") or "/" in name for name in found):
         raise InputError(f"{text!r} is not a list of directory names such as dist,out")
+    return found
+
+
+def tools(text: str) -> list[str]:
+    found = [name.strip().lower() for name in text.split(",")]
+    if not all(found):
+        raise InputError(f"{text!r} is not a list of ecosystems or tools such as node,ruby")
     return found
 
 

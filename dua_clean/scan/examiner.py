@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from dua_clean import paths
 from dua_clean.evidence import tree
+from dua_clean.evidence.extents import Clones
 from dua_clean.evidence.tree import Sums
 from dua_clean.finders.registry import Claims, Registered
 from dua_clean.guard import exclusions, snapshot, verdict
@@ -57,9 +59,22 @@ class Examiner:
     def _camera(self) -> snapshot.Camera:
         return snapshot.Camera(self._scope)
 
+    @cached_property
+    def _clones(self) -> Clones:
+        return Clones()
+
+    def _is_in_bounds(self, place: str) -> bool:
+        scope = self._scope
+        return not scope.confined or any(
+            paths.within(place, r) or paths.within(r, place) for r in scope.roots
+        )
+
     def search(self, finder: Registered, todo: list[Any]) -> tuple[Findings, list[Any]]:
+        if self._scope.confined and not any(map(self._is_in_bounds, finder.load().territory(self._scope))):
+            return Findings(), []
         findings, left = finder.load().search(self._scope, todo)
-        return findings._replace(finds=tuple(self._claims.settle(f, finder) for f in findings.finds)), left
+        finds = tuple(self._claims.settle(f, finder) for f in findings.finds if self._is_in_bounds(f.path))
+        return findings._replace(finds=finds), left
 
     def recognise(self, wanted: Collection[str], _: list[None]) -> tuple[list[Find], list[None]]:
         return self._claims.recognise(wanted), []
@@ -95,7 +110,9 @@ class Examiner:
             if found and found.usage.identity:
                 visit = Visit(self._scope, ask.thorough, partial(self._examine, ask))
                 find, found = inspection.judge(find, found, visit)
+        measure = ask.thorough or self._scope.options.has_goal
+        usage = self._clones.allowed_for(find.path, found.usage, measure) if found else Usage()
         if ask.last:
             self._disk.git.forget()  # after the walk, which is the slow part
         reasons = verdict.on_disk(find, found, self._disk, ask.explain)
-        return Examined(self._disk.projects.with_wrappers(find), found.usage if found else Usage(), reasons)
+        return Examined(self._disk.projects.with_wrappers(find), usage, reasons)

@@ -223,7 +223,7 @@ class Scanner:
         self.pool.add(Job(task, fixed, [item], on_part, ended, in_context=True, apart=apart))
 
     def _found(self, findings: Findings) -> None:
-        findings = findings if self.scope.options.dry_run else save(findings)
+        findings = findings if self.scope.options.dry_run or self.scope.confined else save(findings)
         self._waiting.extend(findings.finds)
         self.progress.seen += findings.directories
         self.progress.problems += findings.problems
