@@ -51,7 +51,8 @@ def _show(members: list[Rebuild], lines: tuple[str, ...], console: Console) -> N
 
 def _result_line(result: Rebuilt, console: Console) -> str:
     why = f"  ({display.escape(result.detail)})" if result.detail else ""
-    return f"{console.paint(f'{result.outcome:<9}', 'green' if result.ok else 'red')}{console.path(result.path)}{why}"
+    outcome = console.paint(f"{result.outcome:<9}", "green" if result.ok else "red")
+    return f"{outcome}{console.path(result.path)}{why}"
 
 
 def _document(selected: list[Rebuild], results: list[Rebuilt], request: Request) -> dict[str, object]:
