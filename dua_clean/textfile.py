@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from dua_clean import ownership
+
 SMALL = 4 << 20
 
 
@@ -63,6 +65,7 @@ def replace(path: str, data: bytes, mode: int = 0o666) -> None:
     draft = f"{target}.{os.urandom(4).hex()}.part"
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            ownership.hand_over(file.fileno(), os.path.dirname(target))
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -1,25 +1,25 @@
 """What was disposed of: its history, and the two ways out of quarantine."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dua_clean import display, paths
+from dua_clean import config, display, paths
 from dua_clean.api import settings
 from dua_clean.api.runs import Run
 from dua_clean.disposal import journal, quarantine, tombstones, undo
-from dua_clean.model.host import Host
+from dua_clean.disposal.undo import Restored as Restored
+from dua_clean.model.host import TOMBSTONE_PREFIX, Host
 from dua_clean.model.options import Options, Scope
 
+if TYPE_CHECKING:
+    from dua_clean.disposal.disposer import Disposer
+
 _DEFAULT_AGE = 30 * 86400
+_HISTORY_BYTES = 16 << 20  # of the journal: some 70,000 lines
 _EVENTS = ("removed", "quarantined", "trashed", "failed", "restored", "purged")
-
-
-class Restored(NamedTuple):
-    path: str
-    outcome: str  # `restored` or `refused`
-    size_bytes: int
-    reasons: tuple[str, ...]  # why it stays in quarantine
 
 
 class PastEntry(NamedTuple):
@@ -36,7 +36,9 @@ class PastBatch(NamedTuple):
 
 
 class Purge(NamedTuple):
-    batches: list[tuple[quarantine.Batch, str]]  # each `ready`, `purged` or `failed`
+    batches: list[
+        tuple[quarantine.Batch, str]
+    ]  # each `ready`, `purged`, `failed`, or `refused` for what is protected
     newer: int  # how many were kept
     problems: list[str]
     notes: list[str]
@@ -45,53 +47,92 @@ class Purge(NamedTuple):
 
 def restore(scope: Scope, batch: str | None, only: Iterable[settings.Path] = ()) -> Iterator[Restored]:
     wanted = tuple(settings.physical_parent(path, scope.host) for path in only)
-    for item, objection in undo.restore(undo.select(scope.host, batch, wanted), scope):
-        outcome = "refused" if objection else "restored"
-        yield Restored(item.path or item.slot, outcome, item.size, (objection,) if objection else ())
+    yield from undo.restore(undo.select(scope.host, batch, wanted), scope)
 
 
-def purge(host: Host, options: Options) -> Purge:
+def purge(host: Host, options: Options, batches: Iterable[str] = ()) -> Purge:
+    """Those that are old enough, or else the named `batches`. A name may be an unfinished removal's path."""
+    scope, stored = Scope(host, (), config.load(host)), quarantine.batches(host)
+    names = list(dict.fromkeys(batches))
+    places = [name for name in names if paths.name(name.rstrip("/")).startswith(TOMBSTONE_PREFIX)]
+    strays = [tombstones.found_at(settings.physical_parent(place, host), host) for place in places]
     age = _DEFAULT_AGE if options.older_than is None else options.older_than
-    stored = quarantine.batches(host)
     due = [batch for batch in stored if options.all or batch.created <= time.time() - age]
-    if options.dry_run:
-        return Purge([(batch, "ready") for batch in due], len(stored) - len(due), [], unfinished(host))
-    with Run(Scope(host, ())) as run:
-        disposer = run.begin_disposal()
-        failures = [(batch, undo.purge(batch, disposer, host)) for batch in due]
-    return Purge(
-        [(batch, "failed" if cause else "purged") for batch, cause in failures],
-        len(stored) - len(due),
-        disposer.unfinished + [f"batch {b.name} could not be purged: {why}" for b, why in failures if why],
-        [*disposer.finished, *filter(None, [disposer.journal.failure])],
-        disposer.freed,
-    )
+    due = [undo.named(stored, name) for name in names if name not in places] if names else due
+    done = Purge([], 0 if names else len(stored) - len(due), [], [])
+    with Run(scope) as run:
+        disposer = None if options.dry_run else run.begin_disposal()
+        for batch in due:
+            _purge(batch, scope, disposer, done)
+        if disposer is None:
+            done.notes.extend(
+                [*unfinished(host), *filter(None, (tombstones.describe(s.path, host) for s in strays))]
+            )
+            return done
+        disposer.shared.finish(stray for stray in strays if os.path.lexists(stray.path))
+    done.problems.extend(disposer.unfinished)
+    done.notes.extend(dict.fromkeys((*disposer.finished, *filter(None, [disposer.journal.failure]))))
+    return done._replace(freed=disposer.freed)
+
+
+def _purge(batch: quarantine.Batch, scope: Scope, disposer: "Disposer | None", done: Purge) -> None:
+    kept = undo.protected_items(batch, scope)
+    going = replace(batch, items=tuple(item for item in batch.items if item not in kept))
+    if kept:
+        done.batches.append((replace(batch, items=tuple(kept)), "refused"))
+        done.notes.extend(
+            f"{item.path or item.slot} stays in quarantine: {why}" for item, why in kept.items()
+        )
+    if kept and not going.items:
+        return
+    if disposer is None:
+        done.batches.append((going, "ready"))
+        return
+    went, failure = undo.purge(going, disposer)
+    if failure:
+        done.problems.append(f"batch {batch.name} could not be purged: {failure}")
+    elif went != going:
+        done.notes.append(f"another run restored or purged from batch {batch.name} first")
+    if failure or went.items or went == going:
+        done.batches.append((went, "failed" if failure else "purged"))
 
 
 def unfinished(host: Host) -> list[str]:
-    return tombstones.report(host)
+    return tombstones.report(Scope(host, ()), most_bytes=None)
 
 
-def history(host: Host) -> list[PastBatch]:
+def left_out(host: Host) -> str | None:
+    """A sentence on what `history` does not show."""
+    if (older := journal.length(host) - _HISTORY_BYTES) <= 0:
+        return None
+    return f"older entries are left out: the first {display.size(older)} of {journal.location(host)}"
+
+
+def history(host: Host, whole: bool = False) -> list[PastBatch]:
+    """The recent past unless `whole`, and all that is in quarantine. Oldest first."""
     batches: dict[str, PastBatch] = {}
 
     def batch_named(name: str, moment: str) -> PastBatch:
         return batches.setdefault(name, PastBatch(name, moment, [], []))
 
     begun: dict[str, dict[str, Any]] = {}
-    for record in journal.parse(journal.lines(host)):
+    for record in journal.parse(
+        reversed(list(journal.newest_first(host, None if whole else _HISTORY_BYTES)))
+    ):
         if record["event"] == "tombstone":
-            begun[str(record.get("tombstone"))] = record
-        elif record.get("hadContent") and record["path"] in begun:
-            first = begun.pop(record["path"])  # an interrupted removal, which a later run ended
+            begun[paths.name(str(record.get("tombstone")))] = record
+        elif record.get("hadContent") and paths.name(record["path"]) in begun:
+            first = begun.pop(paths.name(record["path"]))  # an interrupted removal, which a later run ended
             record = first | {"event": "purged" if paths.within(first["path"], host.state_dir) else "removed"}
         if record["event"] in _EVENTS:
             entry = PastEntry(record["path"], record["event"], journal.size_in(record))
             batch_named(record["batch"], record["time"]).entries.append(entry)
-    for stored in quarantine.batches(host):
+    for stored in filter(lambda batch: batch.items, quarantine.batches(host)):
         # From the quarantine itself, which a crash or a full disk can leave ahead of the journal.
+        past = batch_named(stored.name, display.timestamp(stored.created))
+        told = {entry.path for entry in past.entries}
         for item in stored.items:
-            batch_named(stored.name, display.timestamp(stored.created)).restorable.append(
-                item.path or item.slot
-            )
+            past.restorable.append(item.path or item.slot)
+            if item.path and item.path not in told:
+                past.entries.append(PastEntry(item.path, "quarantined", item.size))
     return [batches[name] for name in sorted(batches)]

@@ -39,7 +39,7 @@ class Run(ExitStack):
         """Batches of candidates, some of them empty, so that a caller can show progress."""
         yield from filtered_scan(self.scanner)
         if self.disposer is None:
-            self.progress.problems += tombstones.report(self.scope.host)
+            self.progress.problems += tombstones.report(self.scope)
         self.progress.problems.sort()
 
     def scan_for_goal(self) -> Iterator[list[Candidate]]:

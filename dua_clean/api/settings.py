@@ -1,7 +1,7 @@
 """From options to a scope. Everything wrong is found here, before any work."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from dua_clean import config, paths, textfile
@@ -181,17 +181,9 @@ def physical_parent(name: Path, host: Host) -> str:
 def _scope(
     options: Options, host: Host, roots: tuple[str, ...], kinds: Iterable[Kind], confined: bool
 ) -> Scope:
-    ignored = tuple(form for name in options.ignore_dirs for form in _exclusions(name, host))
+    here = "/" if all(map(os.path.isabs, options.ignore_dirs)) else paths.parent(absolute(".", host))
     lines = tuple(line for name in options.ignore_from for line in _lines(name, host))
-    return Scope(host, roots, config.load(host), options, frozenset(kinds), ignored, lines, confined)
-
-
-def _exclusions(value: str, host: Host) -> Iterator[str]:
-    """A relative one means that path from here, and those components anywhere. A comma may part several."""
-    for name in filter(None, dict.fromkeys((value, *value.split(",")))):
-        yield physical_parent(name, host)
-        if name.partition("/")[0] not in ("", "~", ".", ".."):
-            yield os.path.normpath(name)
+    return Scope(host, roots, config.load(host), options, frozenset(kinds), here, lines, confined)
 
 
 def _lines(name: str, host: Host) -> list[str]:

@@ -157,10 +157,18 @@ def _restore(parser: ArgumentParser) -> None:
 
 
 def _purge(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="BATCH", help="these only, or an unfinished removal's path"
+    )
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--older-than", type=values.duration, metavar="AGE", help="default: 30d")
     _flag(which, "--all", help="every batch")
     _flag(parser, "-y", "--yes", help="delete; without it, a dry run")
+    _output(parser)
+
+
+def _history(parser: ArgumentParser) -> None:
+    _flag(parser, "--all", help="however long the journal is")
     _output(parser)
 
 
@@ -181,7 +189,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], object]]] = {
     "apply": ("check a plan's entries again and dispose of them; a dry run without --yes", _apply),
     "restore": ("put a quarantined batch back", _restore),
     "purge": ("delete quarantined batches for good; a dry run without --yes", _purge),
-    "history": ("list past disposals, and what is in quarantine", _output),
+    "history": ("list past disposals, and what is in quarantine", _history),
     "why": ("give every check's answer for one path", _why),
     "completion": ("print a shell completion script", _completion),
 }

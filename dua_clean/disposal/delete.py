@@ -84,7 +84,7 @@ def _take_away(path: str, tombstone: str | None) -> str | None:
     """Remove a directory that should be empty by now, and its tombstone. Returns what failed."""
     try:
         with moves.opened(paths.parent(path)) as above:
-            if os.access(paths.name(path), os.F_OK, dir_fd=above, follow_symlinks=False):
+            if moves.exists(paths.name(path), above):
                 os.rmdir(paths.name(path), dir_fd=above)
         if tombstone:
             tombstones.clear_away(tombstone)

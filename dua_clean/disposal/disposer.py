@@ -1,5 +1,6 @@
 """The one way from a selection to the disk. The TUI, the sweep and `apply` all come through here."""
 
+import errno
 import itertools
 import os
 from collections import deque
@@ -12,7 +13,7 @@ from typing import Protocol, Self
 from dua_clean import display, paths
 from dua_clean.disposal import journal, moves, quarantine, trash
 from dua_clean.disposal.delete import Deleter
-from dua_clean.disposal.modes import fit_for_mode, mode_for
+from dua_clean.disposal.modes import fit_for_mode, mode_for, out_of_reach
 from dua_clean.disposal.recipes import Recipes
 from dua_clean.disposal.shared_state import SharedState
 from dua_clean.evidence import locks, mounts
@@ -62,19 +63,19 @@ class Disposer:
         self.journal = journal.Journal(self.host, journal.new_batch())
         self.deleter = Deleter(checker.pool, self.journal)
         self.warnings: list[str] = []  # from the disposal itself
-        self._shared = SharedState(checker.scope, self.journal, self.deleter, self.measure_from_now)
-        self.finished, self.unfinished = self._shared.finished, self._shared.unfinished
+        self.shared = SharedState(checker.scope, self.journal, self.deleter, self.measure_from_now)
+        self.finished, self.unfinished = self.shared.finished, self.shared.unfinished
         self._results: deque[Result] = deque()
         self.recipes = Recipes(self.host, self.journal.batch)
         self._slots = itertools.count(1)
         self._free_before: dict[int, tuple[str, int]] = {}
 
     def __enter__(self) -> Self:
-        self._shared.join()
+        self.shared.join()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._shared.leave()
+        self.shared.leave()
 
     @property
     def freed(self) -> int:
@@ -140,6 +141,8 @@ class Disposer:
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not os.path.lexists(candidate.path):
                 self._results.append(Result.stopped(candidate.with_reasons(GONE)))
+            elif error.errno == errno.EXDEV:  # an overlay, which only trying shows
+                self._results.append(Result.stopped(candidate.with_reasons(out_of_reach(mode))))
             else:
                 self.record(Result(candidate, Outcome.FAILED, display.cause(error)))
 

@@ -1,20 +1,21 @@
 """`journal.jsonl`: one line for each thing done. It is a record, and never an order to remove anything."""
 
+import errno
 import json
 import os
+import stat
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from dua_clean import display
+from dua_clean import display, ownership
 from dua_clean.model.host import Host
-from dua_clean.textfile import read_bytes
 
 VERSION = 1
-_LARGEST = 1 << 30
+_CHUNK = 1 << 18  # also the longest line that is sure to be read
 
 
-def _path(host: Host) -> str:
+def location(host: Host) -> str:
     return os.path.join(host.state_dir, "journal.jsonl")
 
 
@@ -28,7 +29,7 @@ class Journal:
     """A full disk is to be expected: a line that cannot be written is noted, and is no error."""
 
     def __init__(self, host: Host, batch: str) -> None:
-        self._path = _path(host)
+        self._path = location(host)
         self.batch = batch
         self.failure: str | None = None
 
@@ -36,7 +37,7 @@ class Journal:
         record = {"version": VERSION, "time": display.timestamp(time.time()), "batch": self.batch}
         line = json.dumps(record | {"event": event} | fields).encode() + b"\n"
         try:
-            descriptor = self._open()
+            descriptor = ownership.open_or_create(self._path, os.O_RDWR | os.O_APPEND | os.O_NONBLOCK)
             try:
                 size = os.fstat(descriptor).st_size
                 if size and os.pread(descriptor, 1, size - 1) != b"\n":
@@ -50,23 +51,36 @@ class Journal:
             return False
         return True
 
-    def _open(self) -> int:
-        flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
-        try:
-            return os.open(self._path, flags, 0o600)
-        except FileNotFoundError:
-            os.makedirs(os.path.dirname(self._path), 0o700, exist_ok=True)
-            return os.open(self._path, flags, 0o600)
 
-
-def lines(host: Host) -> list[bytes]:
+def length(host: Host) -> int:
     try:
-        return read_bytes(_path(host), _LARGEST).split(b"\n")
+        return os.stat(location(host)).st_size
+    except OSError:
+        return 0
+
+
+def newest_first(host: Host, most_bytes: int | None = None) -> Iterator[bytes]:
+    """Its lines from the end, a little at a time."""
+    try:
+        descriptor = os.open(location(host), os.O_RDONLY | os.O_NONBLOCK)
     except (FileNotFoundError, NotADirectoryError):
-        return []
+        return
+    try:
+        if not stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+            raise OSError(errno.EINVAL, "Not a regular file", location(host))
+        end, first = status.st_size, b""
+        limit = 0 if most_bytes is None else max(0, end - most_bytes)
+        while end > limit:
+            start = max(limit, end - _CHUNK)
+            first, *lines = (os.pread(descriptor, end - start, start) + first[:_CHUNK]).split(b"\n")
+            yield from reversed(lines)
+            end = start
+        yield first  # if the limit cut it, it is passed over like any torn line
+    finally:
+        os.close(descriptor)
 
 
-def parse(raw_lines: list[bytes]) -> Iterator[dict[str, Any]]:
+def parse(raw_lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
     """The records that are whole and of a version that we know."""
     for line in raw_lines:
         try:

@@ -6,7 +6,7 @@ from dua_clean.evidence import mounts
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Tier
 from dua_clean.model.host import Host
-from dua_clean.model.reasons import GONE, Code, hold, refuse, skip
+from dua_clean.model.reasons import GONE, Code, Reason, hold, refuse, skip
 
 
 def mode_for(candidate: Candidate, named: Mode | None) -> Mode:
@@ -31,5 +31,9 @@ def fit_for_mode(candidate: Candidate, named: Mode | None, host: Host) -> Candid
         return candidate.with_reasons(GONE)
     except OSError as error:
         return candidate.with_reasons(hold(Code.UNREADABLE, display.cause(error)))
+    return candidate.with_reasons(out_of_reach(mode))
+
+
+def out_of_reach(mode: Mode) -> Reason:
     sentence = f"the {mode} is on another filesystem, and nothing is ever copied; use --mode delete"
-    return candidate.with_reasons(refuse(Code.OTHER_FILESYSTEM, sentence))
+    return refuse(Code.OTHER_FILESYSTEM, sentence)

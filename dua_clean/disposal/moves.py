@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dua_clean import paths
+from dua_clean import ownership, paths
 from dua_clean.evidence.directories import NO_FOLLOW, identify, open_exactly
 from dua_clean.model.candidate import Identity
 
@@ -20,6 +20,14 @@ class Replaced(OSError):
 def announce(path: str) -> None:
     """Every route that changes the user's files calls this first. An audit hook can veto it by raising."""
     sys.audit("dua_clean.dispose", path)
+
+
+def exists(name: str, directory: int) -> bool:
+    try:
+        os.lstat(name, dir_fd=directory)  # on musl, `os.access` may deny that anything does
+    except FileNotFoundError:
+        return False
+    return True
 
 
 @contextmanager
@@ -58,7 +66,7 @@ def move(path: str, identity: Identity | None, directory: int, name: str) -> Ide
     """Rename `path` to `name` in an open directory. Returns its identity there."""
     with movable(path, identity) as (above, descriptor):
         # In the instant after this test, a rename could still replace an empty directory, and no more.
-        if os.access(name, os.F_OK, dir_fd=directory, follow_symlinks=False):
+        if exists(name, directory):
             raise FileExistsError(errno.EEXIST, "Something is already there")
         os.rename(paths.name(path), name, src_dir_fd=above, dst_dir_fd=directory)
         if not os.path.samestat(os.fstat(descriptor), os.lstat(name, dir_fd=directory)):
@@ -71,6 +79,7 @@ def create(name: str, content: bytes, directory: int, durable: bool = False) -> 
     """Write a new file. On a full disk, leave no part of it behind."""
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=directory)
     try:
+        ownership.hand_over(descriptor, directory)
         if os.write(descriptor, content) != len(content):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if durable:

@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NotRequired, TypedDict
 
-from dua_clean import display, paths, textfile
+from dua_clean import display, ownership, paths, textfile
 from dua_clean.disposal import journal, moves
 from dua_clean.guard import exclusions
 from dua_clean.model.candidate import Candidate
@@ -70,18 +70,18 @@ def store(candidate: Candidate, host: Host, batch: str, number: int) -> None:
     slot = f"{directory}/{number}"
     try:
         if not os.path.isdir(directory):
-            os.makedirs(host.state_dir, 0o700, exist_ok=True)
-            os.makedirs(directory, 0o700)
+            ownership.make_directories(host.state_dir)
+            ownership.make_directories(directory)
             for made in (location(host), host.state_dir):
                 with moves.opened(made) as descriptor:
                     os.fsync(descriptor)
-        os.mkdir(slot, 0o700)
+        ownership.make_directory(slot)
         with moves.opened(directory) as descriptor:
             moves.create(f"{number}.json", json.dumps(record).encode() + b"\n", descriptor, durable=True)
         with moves.opened(slot) as descriptor:
             moves.move(candidate.path, candidate.usage.identity, descriptor, paths.name(candidate.path))
     except OSError:
-        _tidy(slot)
+        tidy(slot)
         raise
 
 
@@ -121,7 +121,7 @@ def restore(item: Item, scope: Scope) -> str | None:
         if os.path.realpath(above) != above:
             return f"{above} is reached through a symlink"
         return display.cause(error) if os.path.isdir(above) else f"{above} no longer exists"
-    _tidy(item.slot)
+    tidy(item.slot)
     return None
 
 
@@ -162,7 +162,7 @@ def _directories(directory: str) -> list[os.DirEntry[str]]:
     return sorted(found, key=lambda entry: (len(entry.name), entry.name))
 
 
-def _tidy(slot: str) -> None:
+def tidy(slot: str) -> None:
     """Drop a slot if it is empty, then its record, then the batch if that was its last."""
     with suppress(OSError):
         with suppress(FileNotFoundError):

@@ -5,19 +5,35 @@ So a project sees its directory whole or absent, and Git sees nothing.
 
 import os
 import re
+import shlex
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
-from dua_clean import display, paths
+from dua_clean import display, ownership, paths
 from dua_clean.disposal import journal, moves
 from dua_clean.evidence.directories import identify
+from dua_clean.evidence.reach import NoAnswer
+from dua_clean.guard import exclusions
 from dua_clean.model.candidate import Identity
-from dua_clean.model.host import TOMBSTONE_PREFIX, Host
+from dua_clean.model.host import TOMBSTONE_PREFIX, Host, InputError
+from dua_clean.model.options import Scope
 from dua_clean.textfile import read_bytes
 
+RECENT = 1 << 18  # as many bytes of the journal as a listing reads
 CONTENT = "content"
 _MARKER = ".gitignore"
 _MARKER_TEXT = b"# dua-clean is removing this directory.\n*\n"
 _NAME = re.compile(re.escape(TOMBSTONE_PREFIX) + "[0-9a-f]{16}")
+_ENDED = re.compile(rb'"event": ?"(?:removed|purged|finished)"')
+_CHECKPOINT = b'"event": "checkpoint"'
+_MOST_REMEMBERED = 10_000
+
+
+class Tombstone(NamedTuple):
+    path: str
+    origin: str = ""  # what was moved into it, if the journal says
+    out_of_reach: str | None = None  # why it could not be looked at
 
 
 def beside(path: str) -> str:
@@ -27,7 +43,7 @@ def beside(path: str) -> str:
 def bury(path: str, identity: Identity | None, tombstone: str) -> Identity:
     """Move `path` into a new tombstone. If that fails, nothing has changed."""
     with moves.opened(paths.parent(tombstone)) as above:
-        os.mkdir(paths.name(tombstone), 0o700, dir_fd=above)
+        ownership.make_directory(paths.name(tombstone), dir_fd=above)
         try:
             with moves.opened(paths.name(tombstone), above) as inside:
                 moves.create(_MARKER, _MARKER_TEXT, inside)
@@ -47,28 +63,105 @@ def clear_away(tombstone: str) -> None:
         os.rmdir(paths.name(tombstone), dir_fd=above)
 
 
-def unfinished(host: Host) -> list[str]:
-    """The tombstones that the journal names and that still stand."""
-    named: dict[str, None] = {}
-    for record in journal.parse([line for line in journal.lines(host) if TOMBSTONE_PREFIX.encode() in line]):
-        tombstone = record.get("tombstone")
-        if not isinstance(tombstone, str):
+def unfinished(
+    scope: Scope, most_bytes: int | None = None, into: journal.Journal | None = None
+) -> list[Tombstone]:
+    """The tombstones that the journal names and that still stand, oldest first.
+
+    If they were far to seek, a checkpoint that lists them is written `into` it. No other run may be at work.
+    """
+    read = 0
+
+    def counted(lines: Iterable[bytes]) -> Iterator[bytes]:
+        nonlocal read
+        for line in lines:
+            read += len(line)
+            yield line
+
+    lines = journal.newest_first(scope.host, most_bytes)
+    found: dict[str, Tombstone] = {}
+    reach = None
+    for named in _named(counted(lines) if into else lines):
+        reach = reach or exclusions.reach(scope)
+        try:
+            reach.require(named.path)
+            if os.path.lexists(named.path) and _is_ours(named.path, scope.host.uid):
+                found[named.path] = named
+        except NoAnswer as error:
+            found[named.path] = named._replace(out_of_reach=display.cause(error))
+    standing = list(reversed(found.values()))
+    if into and read > RECENT // 2:
+        into.write("checkpoint", path="", unfinished={one.path: one.origin for one in standing})
+    return standing
+
+
+def _named(newest_first: Iterable[bytes]) -> Iterator[Tombstone]:
+    """Back to the last checkpoint, those that no line ends. Few lines are worth parsing."""
+    ended: set[bytes] = set()
+    prefix = f"/{TOMBSTONE_PREFIX}".encode()
+    for line in newest_first:
+        _, mentioned, rest = line.rpartition(prefix)
+        if _CHECKPOINT in line:
+            for record in journal.parse([line]):
+                if isinstance(listed := record.get("unfinished"), dict):
+                    yield from (Tombstone(path, str(origin)) for path, origin in reversed(listed.items()))
+                    return
+        elif not mentioned or rest[:16] in ended:
             continue
-        if record["event"] in ("removed", "purged", "finished"):
-            named.pop(tombstone, None)
+        elif _ENDED.search(line):
+            if len(ended) > _MOST_REMEMBERED:
+                ended.clear()  # one that is forgotten costs only a look at the disk
+            ended.add(rest[:16])
         else:
-            named[tombstone] = None
-    return [tombstone for tombstone in named if _is_ours(tombstone, host.uid)]
+            for record in journal.parse([line]):
+                if isinstance(path := record.get("tombstone"), str):
+                    yield Tombstone(path, record["path"])
 
 
-def report(host: Host) -> list[str]:
+def report(scope: Scope, most_bytes: int | None = RECENT) -> list[str]:
     """A sentence on each unfinished tombstone, for the commands that only look."""
     try:
-        return [
-            f"{path}: an unfinished removal; `dua-clean purge --yes` ends it" for path in unfinished(host)
-        ]
+        return [_sentence(one, scope, "dua-clean purge --yes") for one in unfinished(scope, most_bytes)]
     except OSError as error:
         return [f"the journal could not be read: {display.cause(error)}"]
+
+
+def describe(path: str, host: Host) -> str | None:
+    """A sentence on a directory that a search passed, if it is a tombstone and `report` would miss it."""
+    if not _is_ours(path, host.uid):
+        return None
+    with suppress(OSError):
+        if any(one.path == path for one in _named(journal.newest_first(host, RECENT))):
+            return None
+    return _sentence(found_at(path, host), Scope(host, ()), f"dua-clean purge --yes {shlex.quote(path)}")
+
+
+def found_at(path: str, host: Host) -> Tombstone:
+    """One that may have moved with its project. Raises InputError if it is none."""
+    if not _is_ours(path, host.uid):
+        raise InputError(f"{path} is not an unfinished removal of this user's.")
+    with suppress(OSError):
+        for one in _named(journal.newest_first(host, RECENT)):
+            if paths.name(one.path) == paths.name(path):
+                return Tombstone(path, paths.child(paths.parent(path), paths.name(one.origin)))
+    return Tombstone(path)
+
+
+def objection(tombstone: Tombstone, scope: Scope) -> str | None:
+    """Why it must stay as it is."""
+    if tombstone.out_of_reach or paths.within(tombstone.path, scope.host.state_dir):
+        return tombstone.out_of_reach
+    bounds = (exclusions.protected_now(scope), exclusions.excluded(scope))
+    content = f"{tombstone.path}/{CONTENT}"
+    places = filter(paths.is_normal, (tombstone.origin, tombstone.path))
+    return next(filter(None, (exclusions.keeping(place, content, bounds) for place in places)), None)
+
+
+def _sentence(tombstone: Tombstone, scope: Scope, command: str) -> str:
+    why = objection(tombstone, scope)
+    return f"{tombstone.path}: an unfinished removal; " + (
+        f"it stays: {why}" if why else f"`{command}` ends it"
+    )
 
 
 def content_of(tombstone: str) -> Identity | None:
@@ -86,7 +179,8 @@ def _is_ours(tombstone: str, uid: int) -> bool:
     try:
         with moves.opened(tombstone) as inside:
             names = set(os.listdir(inside))
-            if os.fstat(inside).st_uid != uid or not names <= {_MARKER, CONTENT}:
+            owners = (uid, os.stat(paths.parent(tombstone)).st_uid if uid == 0 else uid)  # see `ownership`
+            if os.fstat(inside).st_uid not in owners or not names <= {_MARKER, CONTENT}:
                 return False
         marker = read_bytes(f"{tombstone}/{_MARKER}") if names else b""
     except OSError:

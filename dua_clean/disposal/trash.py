@@ -1,33 +1,54 @@
-"""The desktop's trash, through Send2Trash."""
+"""The desktop's trash: the freedesktop.org one in home, or the Finder's through Send2Trash."""
 
 import os
 import sys
-from importlib import import_module
+import time
+from contextlib import suppress
 
+from dua_clean import ownership, paths
 from dua_clean.disposal import moves
 from dua_clean.evidence import mounts
 from dua_clean.model.candidate import Candidate
 from dua_clean.model.host import Host
 
+_LONGEST_NAME = 200  # bytes, which leaves room for a number and `.trashinfo`
+
 
 def reachable(path: str, host: Host) -> bool:
-    """Send2Trash falls back to a silent copy across filesystems, which a full disk cannot take."""
-    trash = os.path.realpath(_data_home(host) + "/Trash/files") if host.platform == "linux" else host.home
-    return mounts.can_rename(path, trash) and os.stat(path).st_dev == os.stat(host.home).st_dev
+    return mounts.can_rename(path, host.home if sys.platform == "darwin" else _part("files", host))
 
 
 def send(candidate: Candidate, host: Host) -> None:
     if sys.platform == "darwin":
         from send2trash import send2trash
+
+        with moves.movable(candidate.path, candidate.usage.identity):
+            send2trash(candidate.path)
     else:
-        plat_other = import_module("send2trash.plat_other")  # not its GIO backend, which may copy too
-        send2trash = plat_other.send2trash
-        # It reads these once, at import, and takes an empty XDG_DATA_HOME for the working directory.
-        data_home = os.fsencode(_data_home(host))
-        vars(plat_other).update(XDG_DATA_HOME=data_home, HOMETRASH_B=data_home + b"/Trash")
-    with moves.movable(candidate.path, candidate.usage.identity):
-        send2trash(candidate.path)
+        _rename_into_trash(candidate, host)
 
 
-def _data_home(host: Host) -> str:
-    return os.path.realpath(host.xdg("XDG_DATA_HOME"))
+def _rename_into_trash(candidate: Candidate, host: Host) -> None:
+    """Send2Trash would copy where a rename fails, and try every number before it finds a free name."""
+    from urllib.parse import quote
+
+    for directory in ("", "files", "info"):
+        ownership.make_directories(_part(directory, host))
+    origin, now = quote(os.fsencode(candidate.path)), time.strftime("%Y-%m-%dT%H:%M:%S")
+    record = f"[Trash Info]\nPath={origin}\nDeletionDate={now}\n".encode()
+    name = stem = os.fsdecode(os.fsencode(paths.name(candidate.path))[:_LONGEST_NAME])
+    with moves.opened(_part("files", host)) as files, moves.opened(_part("info", host)) as info:
+        while True:
+            with suppress(FileExistsError):
+                moves.create(f"{name}.trashinfo", record, info)  # this reserves the name
+                try:
+                    moves.move(candidate.path, candidate.usage.identity, files, name)
+                    return
+                except OSError:
+                    os.unlink(f"{name}.trashinfo", dir_fd=info)
+                    raise
+            name = f"{stem} {int.from_bytes(os.urandom(4))}"
+
+
+def _part(name: str, host: Host) -> str:
+    return os.path.realpath(f"{host.xdg('XDG_DATA_HOME')}/Trash/{name}")

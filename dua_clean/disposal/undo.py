@@ -1,22 +1,42 @@
 """The two ways out of quarantine, each with its line in the journal."""
 
+import errno
+import fcntl
+import os
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import NamedTuple
 
-from dua_clean import display
-from dua_clean.disposal import moves, quarantine
+from dua_clean import display, paths
+from dua_clean.disposal import moves, quarantine, shared_state
 from dua_clean.disposal.disposer import Disposer
 from dua_clean.disposal.journal import Journal
 from dua_clean.disposal.quarantine import Batch, Item
-from dua_clean.evidence.directories import identify
+from dua_clean.evidence.directories import identify, names_in
+from dua_clean.guard import exclusions
 from dua_clean.model.host import Host, InputError
 from dua_clean.model.options import Scope
 
 
+class Restored(NamedTuple):
+    path: str
+    outcome: str  # `restored`, `refused`, or `gone` if another run restored or purged it first
+    size_bytes: int
+    reasons: tuple[str, ...] = ()  # why it stays in quarantine
+
+
+def named(batches: list[Batch], name: str) -> Batch:
+    for batch in batches:
+        if batch.name == name:
+            return batch
+    raise InputError(f"The quarantine has no batch {name}; `dua-clean history` lists them.")
+
+
 def select(host: Host, name: str | None, wanted: tuple[str, ...] = ()) -> list[tuple[Batch, Item]]:
     """The items of a batch, or of the newest. A wanted path comes from the newest batch that has it."""
-    batches = [batch for batch in quarantine.batches(host) if batch.items and name in (None, batch.name)]
-    if name and not batches:
-        raise InputError(f"The quarantine has no batch {name}; `dua-clean history` lists them.")
+    batches = [batch for batch in quarantine.batches(host) if batch.items]
+    batches = [named(batches, name)] if name else batches
     if not wanted:
         return [(batch, item) for batch in batches[-1:] for item in batch.items]
     newest = {item.path: (batch, item) for batch in batches for item in batch.items}
@@ -26,39 +46,91 @@ def select(host: Host, name: str | None, wanted: tuple[str, ...] = ()) -> list[t
     return [newest[path] for path in dict.fromkeys(wanted)]
 
 
-def restore(selected: list[tuple[Batch, Item]], scope: Scope) -> Iterator[tuple[Item, str | None]]:
-    """Each item, with the reason why it stays in quarantine if it does."""
-    for batch, item in selected:
-        moves.announce(item.slot)
-        objection = quarantine.restore(item, scope)
-        if objection is None:
-            Journal(scope.host, batch.name).write("restored", path=item.path, sizeBytes=item.size)
-        yield item, objection
+def restore(selected: list[tuple[Batch, Item]], scope: Scope) -> list[Restored]:
+    with _one_at_a_time(scope.host):
+        return [_restore(batch, item, scope) for batch, item in selected]
 
 
-def purge(batch: Batch, disposer: Disposer, host: Host) -> str | None:
-    """Delete a batch for good. Returns what failed."""
+def _restore(batch: Batch, item: Item, scope: Scope) -> Restored:
+    restored = Restored(item.path or item.slot, "restored", item.size)
+    if not _is_still_there(item):
+        return restored._replace(outcome="gone")
+    moves.announce(item.slot)
+    if objection := quarantine.restore(item, scope):
+        return restored._replace(outcome="refused", reasons=(objection,))
+    Journal(scope.host, batch.name).write("restored", path=item.path, sizeBytes=item.size)
+    return restored
+
+
+def protected_items(batch: Batch, scope: Scope) -> dict[Item, str]:
+    """Those that have been protected since they were quarantined, each with the reason."""
+    bounds, kept = exclusions.protected_now(scope), {}
+    for item in batch.items:
+        stored = f"{item.slot}/{paths.name(item.path)}"
+        why = exclusions.keeping(item.path if paths.is_normal(item.path) else stored, stored, [bounds])
+        if not why and isinstance(bounds, exclusions.Bounds):
+            where_it_is = bounds.contained(item.slot) or bounds.covering(item.slot)
+            if where_it_is and paths.within(where_it_is, scope.host.state_dir):
+                why = f"the config protects {where_it_is}"
+        if why:
+            kept[item] = why
+    return kept
+
+
+def purge(listed: Batch, disposer: Disposer) -> tuple[Batch, str | None]:
+    """Delete the listed items of a batch for good. Returns those that were still there, and what failed."""
+    host = disposer.host
     failures: list[str] = []
 
-    def done(failure: str | None, tombstone: str | None) -> None:
-        if failure:
-            failures.append(failure)
-        else:
-            Journal(host, batch.name).write(
-                "purged", path=batch.path, sizeBytes=batch.size, tombstone=tombstone
-            )
+    def delete(path: str, part: Batch) -> None:
+        def done(failure: str | None, tombstone: str | None) -> None:
+            if failure:
+                failures.append(failure)
+                return
+            Journal(host, part.name).write("purged", path=path, sizeBytes=part.size, tombstone=tombstone)
+            if path != part.path:
+                quarantine.tidy(path)
 
-    moves.announce(batch.path)
-    disposer.measure_from_now(quarantine.location(host))
-    try:
-        with moves.opened(batch.path) as descriptor:
+        moves.announce(path)
+        with moves.opened(path) as descriptor:
             identity = identify(descriptor)
-        if not disposer.deleter.bury(batch.path, identity, batch.size, done):
-            quarantine.forget_records(batch)
-            disposer.deleter.remove_in_place(batch.path, identity, done)
-    except FileNotFoundError:
-        return None  # another run restored or purged it
+        if not disposer.deleter.bury(path, identity, part.size, done):
+            quarantine.forget_records(part)
+            disposer.deleter.remove_in_place(path, identity, done)
+
+    disposer.measure_from_now(quarantine.location(host))
+    batch = listed
+    try:
+        with _one_at_a_time(host):
+            batch = replace(listed, items=tuple(filter(_is_still_there, listed.items)))
+            slots = (f"{batch.path}/{name}" for name in names_in(batch.path) if name.isdecimal())
+            # A run that is at work may be adding to this very batch.
+            if disposer.shared.alone and set(filter(names_in, slots)) <= {item.slot for item in batch.items}:
+                with suppress(FileNotFoundError):
+                    delete(batch.path, batch)
+            else:
+                for item in batch.items:
+                    delete(item.slot, replace(batch, items=(item,)))
     except OSError as error:
-        return display.cause(error)
+        failures.append(display.cause(error))
     disposer.deleter.wait()
-    return next(iter(failures), None)
+    return batch, next(iter(failures), None)
+
+
+def _is_still_there(item: Item) -> bool:
+    """A purge in place takes the record first."""
+    return bool(names_in(item.slot)) and (bool(item.damage) or os.path.exists(item.slot + ".json"))
+
+
+@contextmanager
+def _one_at_a_time(host: Host) -> Iterator[None]:
+    """Without this, a restore could bring back what a purge had begun to empty."""
+    with ExitStack() as stack:
+        with suppress(FileNotFoundError):
+            if not shared_state.lock(
+                stack.enter_context(moves.opened(quarantine.location(host))), fcntl.LOCK_EX
+            ):
+                raise OSError(
+                    errno.EBUSY, "another restore or purge holds the lock, and may be stopped; try again"
+                )
+        yield

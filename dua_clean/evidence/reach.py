@@ -23,10 +23,15 @@ class NoAnswer(OSError):
 
 
 class Reach:
-    """Asks each network or FUSE mount once, when a path first leads into it."""
+    """Asks each network or FUSE mount once, when a path first leads into it.
 
-    def __init__(self, is_excluded: Callable[[str], object] = lambda point: False) -> None:
-        self._is_excluded = is_excluded
+    A `lenient` one takes what it cannot touch for no link, so that `physical` never raises.
+    """
+
+    def __init__(
+        self, is_excluded: Callable[[str], object] = lambda point: False, lenient: bool = False
+    ) -> None:
+        self._is_excluded, self._lenient = is_excluded, lenient
         self._silent: dict[str, bool] = {}
         self.forget()
 
@@ -58,10 +63,14 @@ class Reach:
         if (known := self._physical.get(path)) is None:
             above, _, name = path.rpartition("/")
             known = os.path.normpath(paths.child(self.physical(above, hops) if above else "/", name))
-            self.require(known)
             try:
+                if self._lenient and known in self.doubtful:
+                    return known  # a mount point is no link
+                self.require(known)
                 target = os.readlink(known) if hops else None
-            except OSError:
+            except OSError as error:
+                if isinstance(error, NoAnswer) and not self._lenient:
+                    raise
                 target = None  # no link
             if target:
                 known = self.physical(os.path.join(paths.parent(known), target), hops - 1)

@@ -2,16 +2,26 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import product
-from unicodedata import normalize
 
-from dua_clean import config, paths, patterns
+from dua_clean import config, locations, paths, patterns
+from dua_clean.evidence.reach import Reach
+from dua_clean.evidence.walker import list_directory
+from dua_clean.guard import owners
+from dua_clean.guard.spellings import Resolver, forms
 from dua_clean.model.content import Watch
 from dua_clean.model.host import InputError
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, hold
+
+_MOST_SEARCHED = 20_000  # directories, in looking for what an excluded name matches
+# A relative protection may well match nothing today. One of these can never match at another depth.
+_NO_PATTERN = re.compile(r"^(!|\.\./|~|file:)|[{$]")
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,22 @@ class Bounds:
         """An exact entry inside `path`. Only a walk can tell whether a pattern matches in there."""
         return next((entry for entry in self.exact if paths.within(self._key(entry), self._key(path))), None)
 
+    def inside(self, path: str, stored: str) -> str | None:
+        """A pattern that matches in the directory that was at `path`, and is now at `stored`."""
+        for watch in self.watching(path):
+            lines = patterns.from_lines(watch.lines, watch.fold)
+            start = os.fsencode(paths.relative(path, watch.base))
+            for above, directories, files in (
+                os.walk(os.fsencode(stored)) if lines.shapes_under(start) else ()
+            ):
+                prefix = start + above.removeprefix(os.fsencode(stored)) + b"/"
+                for number, name in enumerate(directories + files):
+                    if (
+                        pattern := lines.match(prefix + name, number < len(directories))
+                    ) and not pattern.negated:
+                        return os.fsdecode(pattern.line)
+        return None
+
     def watching(self, path: str) -> Iterator[Watch]:
         return (watch for watch in self.watches if paths.within(path, watch.base))
 
@@ -52,74 +78,146 @@ def protected_now(scope: Scope) -> Bounds | Reason:
     """Read again, so that a protection added while the TUI is open counts."""
     try:
         entries = (*scope.config.protect, *config.load(scope.host).protect)
+        entries += tuple(owners.protections(scope, _lenient_reach(scope)))
     except InputError as error:
         return hold(Code.CONFIG_UNREADABLE, str(error))
-    return protected(tuple(dict.fromkeys(entries)), scope)
-
-
-def unmatched(scope: Scope) -> list[str]:
-    """A sentence on each protection or exclusion that matches nothing."""
-    return []
+    return (
+        protected(tuple(dict.fromkeys(entries)), scope) if entries else Bounds(Code.PROTECTED, (), (), False)
+    )
 
 
 def protected(entries: tuple[str, ...], scope: Scope) -> Bounds:
-    """An absolute entry is one place, by every spelling. A relative one matches at any depth."""
-    fold = scope.host.platform == "darwin"
+    """An absolute entry is one place, by every spelling. A relative one matches at any depth, in any case."""
+    resolver = _fresh_resolver(scope)
     exact: list[str] = []
     lines: list[str] = []
-    for entry in _in_each_form(map(os.path.normpath, entries)):
-        absolute = os.path.normpath(os.path.join(scope.host.home, entry))
-        exact += _spellings(absolute)  # a glob may be a literal name too, such as [slug]
-        wildcard = re.search(r"[^/]*[*?\[]", entry)
-        if not os.path.isabs(entry):
-            lines += f"**/{entry}", f"**/{patterns.literally(entry)}"
-        elif wildcard:
-            above, below = entry[: wildcard.start()], entry[wildcard.start() :]
-            lines += (f"{patterns.literally(start.rstrip('/'))}/{below}" for start in _spellings(above))
-        if wildcard and "**" not in entry:
-            import glob  # the only way to see the symlinks that a wildcard stands for
-
-            exact += (os.path.realpath(match) for match in glob.glob(absolute) if _has_link(match))
-    watches = (Watch("protected", "/", tuple(lines), fold),) if lines else ()
-    return Bounds(Code.PROTECTED, tuple(exact), watches, fold)
+    for entry in (form for typed in entries for form in _spelt(typed, scope)):
+        resolved = resolver.resolve(os.path.join(scope.host.home, entry))
+        exact += resolved.exact
+        lines += resolved.lines if os.path.isabs(entry) else _anywhere(entry)
+    watches = (Watch("protected", "/", tuple(dict.fromkeys(lines)), fold=True),) if lines else ()
+    return Bounds(Code.PROTECTED, tuple(dict.fromkeys(exact)), watches, scope.host.platform == "darwin")
 
 
+@lru_cache(maxsize=4)
 def excluded(scope: Scope) -> Bounds:
-    fold = scope.host.platform == "darwin"
-    exact: list[str] = []
-    lines = list(scope.ignore_patterns)
-    for entry in _in_each_form(scope.ignore_dirs):
-        if os.path.isabs(entry):
-            exact += _spellings(entry)
-            continue
-        lines += dict.fromkeys((f"**/{patterns.literally(entry)}/", f"**/{entry}/"))
-        parts = entry.split("/")
-        for root, length in product(scope.roots, range(1, len(parts) + 1)):
-            if root.endswith("/".join(("", *parts[:length]))):  # it may begin with the root's own name
-                exact.append("/".join((root, *parts[length:])))
-    watches = tuple(Watch("excluded", root, tuple(lines), fold) for root in scope.roots if lines)
-    return Bounds(Code.EXCLUDED, tuple(exact), watches, fold)
+    return _excluded(scope.options.ignore_dirs, scope.ignore_patterns, scope, _fresh_resolver(scope))[0]
 
 
 def excludes_mount(scope: Scope, point: str) -> bool:
     """Whether `-i`, `--ignore-from` or `-x` keeps this run out of a mount."""
+    return _keeps_out(scope, excluded(scope), point)
+
+
+def reach(scope: Scope) -> Reach:
+    """For following other paths: it touches no mount that this run excludes."""
+    return Reach(partial(excludes_mount, scope))
+
+
+def keeping(path: str, stored: str, bounds: Iterable[Bounds | Reason]) -> str | None:
+    """Why the directory that was at `path`, and now waits at `stored`, must not be deleted after all."""
+    for one in bounds:
+        if isinstance(one, Reason):
+            return one.text
+        if entry := one.covering(path) or one.contained(path) or one.inside(path, stored):
+            return f"{'the config protects' if one.code is Code.PROTECTED else 'this run excludes'} {entry}"
+    return None
+
+
+def unmatched(scope: Scope) -> list[str]:
+    """A sentence on each protection or exclusion that matches nothing."""
+    resolver, said = _fresh_resolver(scope), []
+    for entry in scope.config.protect:
+        places = (os.path.join(scope.host.home, form) for form in _spelt(entry, scope))
+        is_one_place = os.path.isabs(entry.strip()) or _NO_PATTERN.search(entry)
+        if is_one_place and not any(resolver.resolve(place).may_exist for place in places):
+            said.append(f'protect entry "{entry}" matches nothing, so it protects nothing')
+
+    def matches(value: str) -> bool:
+        bounds, may_exist = _excluded([value], (), scope, resolver, commas=False)
+        return may_exist or (_is_name(value) and (scope.confined or _may_match(bounds, scope)))
+
+    for value in scope.options.ignore_dirs:
+        parts = [part for part in value.split(",") if part.strip()]
+        if len(parts) < 2 or not matches(value):
+            missed = (part for part in parts if not matches(part))
+            said += (f'--ignore-dirs "{part}" matches nothing, so it excludes nothing' for part in missed)
+    return said
+
+
+def _excluded(
+    values: Iterable[str], ignore_from: tuple[str, ...], scope: Scope, resolver: Resolver, commas: bool = True
+) -> tuple[Bounds, bool]:
+    """The bounds, and whether a place that they name may exist.
+
+    A relative value means that path from here, and those components anywhere. A comma may part several.
+    """
+    typed = [part for value in values for part in (value, *(value.split(",") if commas else ()))]
+    # In a file of patterns, a whole path can only be meant as one.
+    whole = tuple(f"{start}/" for start in ("~", scope.host.home, *scope.roots))
+    typed += (line for line in ignore_from if line.startswith(whole))
+    found, lines = [], list(ignore_from)
+    for entry in dict.fromkeys(form for value in typed for form in _spelt(value, scope)):
+        found.append(resolver.resolve(os.path.join(scope.working_directory, entry), not _is_name(entry)))
+        if _is_name(entry):
+            lines += (f"{line}/" for line in _anywhere(entry))
+            parts = os.path.normpath(entry).split("/")
+            for root, length in product(scope.roots, range(1, len(parts) + 1)):
+                if root.endswith("/".join(("", *parts[:length]))):  # it may begin with the root's own name
+                    found.append(resolver.resolve("/".join((root, *parts[length:])), any_case=False))
+    fold = scope.host.platform == "darwin"
+    # A DIR inside another adds nothing. But a given path may come from a scan of home or any --root.
+    tops = [r for r in scope.roots if scope.confined or set(scope.roots).isdisjoint(paths.ancestors(r))]
+    by_base = [*((top, lines) for top in tops), ("/", [line for one in found for line in one.lines])]
+    watches = tuple(Watch("excluded", base, tuple(its), fold) for base, its in by_base if its)
+    exact = tuple(dict.fromkeys(place for one in found for place in one.exact))
+    return Bounds(Code.EXCLUDED, exact, watches, fold), any(one.may_exist for one in found)
+
+
+def _keeps_out(scope: Scope, bounds: Bounds, point: str) -> bool:
     if any(paths.within(root, point) for root in scope.roots):
         return False
     is_below = scope.options.stay_on_filesystem and paths.nearest(point, scope.roots)
-    return bool(is_below or excluded(scope).covering(point))
+    return bool(is_below or bounds.covering(point))
 
 
-def _in_each_form(entries: Iterable[str]) -> Iterable[str]:
-    """An accent may be typed as one character and stored as two, or the other way round."""
-    return dict.fromkeys(
-        form for entry in entries for form in (entry, normalize("NFC", entry), normalize("NFD", entry))
-    )
+def _may_match(bounds: Bounds, scope: Scope) -> bool:
+    """False only if every directory under the roots was seen, and none is excluded."""
+    todo, doubtful = deque(scope.roots), _lenient_reach(scope).doubtful
+    for _ in range(_MOST_SEARCHED):
+        if not todo:
+            return False
+        if bounds.covering(path := todo.popleft()):
+            return True
+        if path in scope.roots or path not in doubtful:
+            with suppress(OSError):
+                todo += (paths.child(path, name) for name in list_directory(path, frozenset())[0])
+    return True
 
 
-def _spellings(path: str) -> list[str]:
-    above, name = os.path.split(path := os.path.normpath(path))
-    return list(dict.fromkeys((path, os.path.join(os.path.realpath(above), name), os.path.realpath(path))))
+@lru_cache(maxsize=4)
+def _lenient_reach(scope: Scope) -> Reach:
+    """Which mounts are excluded is first worked out without entering any that could hang."""
+    blind = Resolver(Reach(lambda point: True, lenient=True))
+    bounds, _ = _excluded(scope.options.ignore_dirs, scope.ignore_patterns, scope, blind)
+    return Reach(partial(_keeps_out, scope, bounds), lenient=True)
 
 
-def _has_link(path: str) -> bool:
-    return os.path.realpath(path) != path
+def _fresh_resolver(scope: Scope) -> Resolver:
+    _lenient_reach(scope).forget()
+    return Resolver(_lenient_reach(scope))
+
+
+def _spelt(entry: str, scope: Scope) -> list[str]:
+    """Each form, with a leading `~` or variable that no shell expanded."""
+    spelt = (one for form in forms(entry) for one in locations.spellings(form, scope.host) or [form])
+    return list(dict.fromkeys(map(os.path.expanduser, spelt)))
+
+
+def _is_name(entry: str) -> bool:
+    return entry.strip().partition("/")[0] not in ("", "~", ".", "..")
+
+
+def _anywhere(entry: str) -> list[str]:
+    entry = os.path.normpath(entry)
+    return list(dict.fromkeys((f"**/{patterns.literally(entry)}", f"**/{entry}")))

@@ -92,6 +92,6 @@ class Scope:
     config: Config = field(default_factory=Config)
     options: Options = field(default_factory=Options)
     kinds: frozenset[Kind] = frozenset({Kind.ARTIFACT})
-    ignore_dirs: tuple[str, ...] = ()  # absolute paths, or components that may stand anywhere
+    working_directory: str = "/"  # what a relative exclusion starts from
     ignore_patterns: tuple[str, ...] = ()  # gitignore lines, relative to each root
     confined: bool = False  # the roots bound every kind, as they do for a plan, and not only artifacts

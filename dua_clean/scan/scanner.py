@@ -1,6 +1,5 @@
 """Finds flow in, are examined on the pool, and flow out one by one with the guard's verdict."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
-from dua_clean import paths, textfile
+from dua_clean import ownership, paths, textfile
 from dua_clean.evidence import tree
 from dua_clean.finders import registry
 from dua_clean.finders.protocol import passed_by
@@ -43,7 +42,7 @@ def save(findings: Findings) -> Findings:
     """Write what a finder wants remembered. A full disk must not break a scan, so a failure is a note."""
     for path, content in findings.to_save:
         try:
-            os.makedirs(paths.parent(path), 0o700, exist_ok=True)
+            ownership.make_directories(paths.parent(path))
             textfile.replace(path, content, 0o600)
         except OSError as error:
             findings = findings._replace(

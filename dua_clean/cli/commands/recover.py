@@ -14,6 +14,7 @@ def restore(request: Request, host: Host, console: Console) -> int:
         entries.append({"path": one.path, "outcome": one.outcome, "reasons": one.reasons})
         if not request.json:
             why = "".join(f"  (still in quarantine: {console.sentence(said)})" for said in one.reasons)
+            why += "  (another run restored or purged it first)" if one.outcome == "gone" else ""
             console.lines(
                 f"{one.outcome:<9}{console.size(one.size_bytes):>10}  {console.path(one.path)}{why}"
             )
@@ -25,7 +26,7 @@ def restore(request: Request, host: Host, console: Console) -> int:
 
 
 def purge(request: Request, host: Host, console: Console) -> int:
-    done = recovery.purge(host, request.options)
+    done = recovery.purge(host, request.options, request.paths)
     for sentence in done.notes + done.problems:
         console.warn(sentence)
     if request.json:
@@ -50,13 +51,17 @@ def purge(request: Request, host: Host, console: Console) -> int:
 
 
 def history(request: Request, host: Host, console: Console) -> int:
-    batches = recovery.history(host)
+    batches = recovery.history(host, request.options.all)
+    left_out = None if request.options.all else recovery.left_out(host)
+    notes = [f"{left_out}; --all shows them"] if left_out else []
+    for sentence in notes:
+        console.warn(sentence)
     if request.json:
         keys = ("path", "outcome", "sizeBytes")
         listed = [
             b._asdict() | {"entries": [dict(zip(keys, e, strict=True)) for e in b.entries]} for b in batches
         ]
-        console.data(plan.encode({"version": 1, "batches": listed}))
+        console.data(plan.encode({"version": 1, "batches": listed} | ({"notes": notes} if notes else {})))
         return 0
     for batch in batches:
         console.lines(console.paint(display.escape(f"{batch.time}  batch {batch.batch}"), "bold"))
