@@ -7,7 +7,7 @@ import shlex
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from dua_clean import display, paths, textfile
 from dua_clean.model.candidate import Candidate, Choice, Kind, Tier, largest_first
@@ -30,6 +30,11 @@ class _Entry(TypedDict):
 
 class _Plan(TypedDict):
     entries: list[_Entry]
+
+
+class Plan(NamedTuple):
+    choices: list[Choice]
+    created_at: str  # as the file has it, if it does
 
 
 def document(
@@ -114,7 +119,7 @@ def apply_command(file: str, candidates: Sequence[Candidate], scope: Scope) -> s
     return shlex.join((*words, *(flag for flag, needed in flags.items() if needed), "--yes"))
 
 
-def read(file: str, spellings: Mapping[str, str], allow_review: bool) -> list[Choice]:
+def read(file: str, spellings: Mapping[str, str], allow_review: bool) -> Plan:
     """Each path of a plan once. `spellings` maps `~` and roots as they are typed to where they are."""
     content = _load(file)
     if not isinstance(content, dict):
@@ -137,7 +142,8 @@ def read(file: str, spellings: Mapping[str, str], allow_review: bool) -> list[Ch
             raise InputError(f"{file}: entry {number}: sizeBytes must be a number of bytes.")
         known = (int(one) for one in (size, sizes.get(path)) if one is not None)
         sizes[path] = min(known, default=None)
-    return [Choice(path, size, None, allow_review) for path, size in sizes.items()]
+    choices = [Choice(path, size, None, allow_review) for path, size in sizes.items()]
+    return Plan(choices, created if isinstance(created := content.get("createdAt"), str) else "")
 
 
 def _load(file: str) -> object:

@@ -62,8 +62,8 @@ class Run(ExitStack):
         together = chain(*self.scanner.recheck(members, explain=True)) if members else ()
         return next((candidate for candidate in together if candidate.path == path), alone)
 
-    def with_ages(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        return with_ages(self.scanner, candidates)
+    def with_ages(self, candidates: Sequence[Candidate], glance: bool = False) -> list[Candidate]:
+        return with_ages(self.scanner, candidates, glance=glance)
 
     def select(
         self, choices: Sequence[Choice], collect: Callable[..., list[Candidate]] | None = None

@@ -25,11 +25,11 @@ def sentences(results: Sequence[Result], freed: int, size_format: str) -> list[s
         if outcome in _PHRASES:
             parts.append(f"{len(members):,} {_PHRASES[outcome]}")
             continue
-        size = display.size(Totals(result.candidate for result in members).size, size_format)
+        size = display.size(Totals(result.as_freed() for result in members).reclaim, size_format)
         parts.append(f"{outcome} {display.count(len(members), 'directory', 'directories')} ({size})")
         if outcome is Outcome.QUARANTINED:
             advice += (
-                f"No space is free until `dua-clean purge`. To undo: dua-clean restore {batch}"
+                f"No space is free until `dua-clean purge {batch} --yes`. To undo: dua-clean restore {batch}"
                 for batch in sorted({result.detail for result in members})
             )
         elif outcome is Outcome.TRASHED:

@@ -12,19 +12,20 @@ _PROGRESS_EVERY = 0.1
 
 
 class Console:
-    def __init__(self, size_format: str = "metric", home: str = "/") -> None:
-        self._size_format = size_format
+    def __init__(self, size_format: str = "metric", home: str = "/", quiet: bool = False) -> None:
+        self.size_format = size_format
         self._home = home
+        self.quiet = quiet
         self.is_terminal = os.isatty(1)
         plain = os.environ.get("TERM") == "dumb"
         self._coloured = self.is_terminal and not plain and not os.environ.get("NO_COLOR")
-        self._shows_progress = os.isatty(2) and not plain
+        self._shows_progress = os.isatty(2) and not plain and not quiet
         self._progress_due = time.monotonic() + 2 * _PROGRESS_EVERY
         self._progress_shown = False
         self.lost_output: str | None = None
 
     def size(self, amount: int) -> str:
-        return display.size(amount, self._size_format)
+        return display.size(amount, self.size_format)
 
     def path(self, path: str) -> str:
         """In full for a pipe, where it may be copied into another command."""
@@ -37,8 +38,18 @@ class Console:
     def paint(self, text: str, colour: str) -> str:
         return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m" if self._coloured else text
 
+    def bar(self, share: float, width: int, colour: str) -> str:
+        filled = max(round(share * width), share > 0)
+        full, empty = "█░" if _encoded("█") == "█".encode() else "#."
+        return self.paint(full * filled, colour) + self.paint(empty * (width - filled), "dim")
+
     def lines(self, *lines: str) -> None:
-        self.data(_encoded("".join(f"{line}\n" for line in lines)))
+        if not self.quiet:
+            self.data(_encoded("".join(f"{line}\n" for line in lines)))
+
+    def problem(self, line: str) -> None:
+        """A line of the output that `--quiet` prints too."""
+        self.data(_encoded(f"{line}\n"))
 
     def data(self, data: bytes) -> None:
         self.end_progress()
@@ -55,6 +66,11 @@ class Console:
 
     def warn(self, message: str) -> None:
         self.tell(f"dua-clean: {message}")
+
+    def notice(self, message: str) -> None:
+        """Something to know, that is no problem."""
+        if not self.quiet:
+            self.warn(message)
 
     def progress_is_due(self) -> bool:
         return self._shows_progress and time.monotonic() >= self._progress_due

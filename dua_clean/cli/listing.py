@@ -3,12 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from dua_clean import display
+from dua_clean import display, paths
 from dua_clean.cli.console import Console
 from dua_clean.model.candidate import Candidate, Kind, Outcome, Result, Tier
+from dua_clean.model.options import Options
 from dua_clean.model.reasons import Reason, Status
-from dua_clean.scan.groups import Forest, Group, outline
+from dua_clean.scan.groups import Forest, Group, Node, key_of
 from dua_clean.scan.totals import Totals
 
 _COLOURS = {
@@ -17,42 +19,106 @@ _COLOURS = {
     **dict.fromkeys(("hold", "refused", "failed"), "red"),
     "gone": "dim",
 }
+_TINY = 1_000_000
+_SCREENFUL = 20
 
 
-def table(candidates: Sequence[Candidate], console: Console, count_hard_links: bool) -> Iterator[str]:
-    """Grouped and largest first. Whatever is not plainly ready has its reason under it."""
-    now = time.time()
-    rows: list[tuple[str, str, str, str, str, str]] = []
-    for depth, node in outline(Forest(candidates, count_hard_links).top):
-        indent = "  " * depth
-        if isinstance(node, Group):
-            title = f"{console.path(node.path).rstrip('/')}/ ({len(node.members)})"
-            size, age = console.size(node.totals.size), display.age(now - node.newest) if node.newest else "-"
-            rows.append((size, "", age, display.escape(node.tool), indent + console.paint(title, "bold"), ""))
-            continue
-        title = indent + console.path(node.path)
-        if node.find.kind in (Kind.TOOLCHAIN, Kind.ORPHAN):
-            title += f"  ({display.escape(node.find.label)})"
-        why = "" if node.proven else f"{indent}  {console.sentence(str(node.reasons[0]))}"
-        size, age = ("-", "-")
-        if node.usage.entries:
-            size, age = console.size(node.usage.size), display.age(now - node.usage.newest)
-        rows.append((size, node.verdict, age, display.escape(node.find.ecosystem), title, why))
+class _Row(NamedTuple):
+    size: str
+    verdict: str
+    age: str
+    kind: str
+    title: str
+    remarks: Sequence[str] = ()
+
+
+def table(candidates: Sequence[Candidate], console: Console, options: Options, fold: bool) -> Iterator[str]:
+    """Grouped, with what frees the most first. Whatever is not plainly ready has its reason under it."""
+    tiny = _tiny_below(candidates) if fold else 0
+    rows = list(_Rows(console, options, tiny).under(Forest(candidates, options.count_hard_links).top, ""))
     if not rows:
         return
-    sizes = max(4, *(len(row[0]) for row in rows))
-    kinds = max(4, *(len(row[3]) for row in rows))
-    yield console.paint(f"{'SIZE':>{sizes}}  {'STATUS':<7}  {'AGE':>4}  {'TYPE':<{kinds}}  PATH", "dim")
-    for size, verdict, age, kind, title, why in rows:
+    heading = _Row("SIZE", "STATUS", "AGE", "TYPE", "PATH")
+    sizes, _, ages, kinds = (max(len(row[n]) for row in (heading, *rows)) for n in range(4))
+    ages = max(ages, 4)
+    margin = " " * (6 if console.is_terminal else sizes + ages + kinds + 15)
+    yield console.paint(f"{'SIZE':>{sizes}}  {'STATUS':<7}  {'AGE':>{ages}}  {'TYPE':<{kinds}}  PATH", "dim")
+    for size, verdict, age, kind, title, remarks in rows:
         status = console.paint(f"{verdict:<7}", _COLOURS.get(verdict, "dim"))
-        yield f"{size:>{sizes}}  {status}  {age:>4}  {kind:<{kinds}}  {title}"
-        if why:
-            yield " " * (sizes + kinds + 19) + console.paint(why, "dim")
+        yield f"{size:>{sizes}}  {status}  {age:>{ages}}  {kind:<{kinds}}  {title}"
+        for remark in remarks:
+            yield margin + console.paint(remark, "dim")
 
 
-def summary(
-    candidates: Sequence[Candidate], console: Console, count_hard_links: bool, hidden: bool
-) -> list[str]:
+def _tiny_below(candidates: Sequence[Candidate]) -> int:
+    """Small beside the largest row, or very small in a long listing."""
+    beside_largest = max((one.usage.size for one in candidates), default=0) // 10
+    return min(_TINY, max(beside_largest, _TINY // 10 if len(candidates) > _SCREENFUL else 0))
+
+
+class _Rows:
+    def __init__(self, console: Console, options: Options, tiny: int) -> None:
+        self._console, self._options, self._tiny = console, options, tiny
+        self._now = time.time()
+
+    def under(self, group: Group, indent: str) -> Iterator[_Row]:
+        nodes = sorted(group.children.values(), key=lambda node: (-self._size(node), key_of(node)))
+        folded = [one for node in nodes if self._is_tiny(node) for one in _members(node)]
+        for node in nodes:
+            if len(folded) > 1 and self._is_tiny(node):
+                continue
+            if isinstance(node, Group):
+                yield self._group(node, group, indent)
+                yield from self.under(node, indent + "  ")
+            else:
+                yield self._candidate(node, group, indent)
+        if len(folded) > 1:
+            size = self._console.size(self._options.leading(Totals(folded, self._options.count_hard_links)))
+            counts = ", ".join(
+                f"{n:,} {said}" for said, n in Counter(c.verdict for c in folded).most_common()
+            )
+            yield _Row(
+                size, "", "", "", indent + self._console.paint(f"{len(folded):,} smaller ({counts})", "dim")
+            )
+
+    def _size(self, node: Node) -> int:
+        return self._options.leading(node.totals if isinstance(node, Group) else node.usage)
+
+    def _is_tiny(self, node: Node) -> bool:
+        """What is held or refused is there for its reason, whatever its size."""
+        size = self._tiny and (node.totals.size if isinstance(node, Group) else node.usage.size)
+        return 0 < size < self._tiny and all(c.status in (Status.READY, Status.SKIP) for c in _members(node))
+
+    def _group(self, group: Group, above: Group, indent: str) -> _Row:
+        title = f"{self._path(group.path, above).rstrip('/')}/ ({len(group.members)})"
+        newest = max(member.last_change for member in group.members)
+        size, age = self._console.size(self._size(group)), display.age(self._now - newest) if newest else "-"
+        return _Row(size, "", age, display.escape(group.tool), indent + self._console.paint(title, "bold"))
+
+    def _candidate(self, one: Candidate, above: Group, indent: str) -> _Row:
+        console, find = self._console, one.find
+        title = indent + self._path(find.path, above)
+        if find.kind in (Kind.TOOLCHAIN, Kind.ORPHAN):
+            title += f"  ({display.escape(find.label)})"
+        remarks = [] if one.proven else [f"{indent}  {console.sentence(str(one.reasons[0]))}"]
+        size = age = "-"
+        if one.usage.entries:
+            size, age = console.size(self._size(one)), display.age(self._now - one.last_change)
+            if self._size(one) < one.usage.size and (shared := display.shared(one, console.size_format)):
+                remarks.append(f"{indent}  {shared}")
+        return _Row(size, one.verdict, age, display.escape(find.ecosystem), title, remarks)
+
+    def _path(self, path: str, above: Group) -> str:
+        if self._console.is_terminal and above.path not in ("", "/", path) and paths.within(path, above.path):
+            return display.escape(paths.relative(path, above.path))
+        return self._console.path(path)
+
+
+def _members(node: Node) -> list[Candidate]:
+    return node.members if isinstance(node, Group) else [node]
+
+
+def summary(candidates: Sequence[Candidate], console: Console, options: Options, hidden: bool) -> list[str]:
     """What was kept, then the total."""
     statuses = Counter(candidate.status for candidate in candidates)
     has_caches = any(c.find.kind is Kind.CACHE and c.status is Status.SKIP for c in candidates)
@@ -65,28 +131,43 @@ def summary(
     lines = []
     if parts := [f"{statuses[status]:,} {phrase}" for status, phrase in kept.items() if statuses[status]]:
         lines.append(f"Not ready: {'; '.join(parts)}.")
-    if doubtful := [
-        candidate for candidate in candidates if candidate.ready and candidate.tier is Tier.REVIEW
-    ]:
-        lines.append(
-            f"For review (needs --allow-review): {amount(Totals(doubtful, count_hard_links), console)}."
-        )
-    proven = Totals((candidate for candidate in candidates if candidate.proven), count_hard_links)
-    total = f"Total ready: {amount(proven, console)}." if candidates else "Nothing found."
+    if idle := [c for c in candidates if c.status is Status.SKIP and c.can_be_overruled]:
+        lines.append(f"Only weak signs of use (needs --ignore-idle): {amount(idle, console, options)}.")
+    if doubtful := [c for c in candidates if c.ready and c.tier is Tier.REVIEW]:
+        lines.append(f"For review (needs --allow-review): {amount(doubtful, console, options)}.")
+    proven = [candidate for candidate in candidates if candidate.proven]
+    total = f"Total ready: {amount(proven, console, options)}." if candidates else "Nothing found."
     return [*lines, console.paint(total, "bold")]
 
 
-def amount(totals: Totals, console: Console) -> str:
-    said = f"{console.size(totals.size)} in {display.count(totals.count, 'directory', 'directories')}"
+def freed(candidates: Sequence[Candidate], console: Console) -> str:
+    """What removing these would free."""
+    return _promise(candidates, Totals(candidates).reclaim, console)
+
+
+def amount(candidates: Sequence[Candidate], console: Console, options: Options) -> str:
+    totals = Totals(candidates, options.count_hard_links)
+    directories = display.count(totals.count, "directory", "directories")
+    promise = _promise(candidates, totals.reclaim, console)
     if totals.reclaim == totals.size:
-        return said
-    return f"{said}, of which {console.size(totals.reclaim)} can be freed (the rest is hard-linked)"
+        return f"{promise} in {directories}"
+    if options.count_hard_links:
+        return f"{console.size(totals.size)} in {directories}, of which {promise} can be freed"
+    how = "cloned or hard-linked" if any(one.usage.cloned for one in candidates) else "hard-linked"
+    return f"{promise} in {directories}; {console.size(totals.size - totals.reclaim)} more is {how} and stays"
+
+
+def _promise(candidates: Sequence[Candidate], reclaim: int, console: Console) -> str:
+    """Clones keep their blocks, and a tool's own command may take only a part."""
+    is_bound = any(one.usage.up_to or not one.find.action.undoable for one in candidates)
+    return "up to " * is_bound + console.size(reclaim)
 
 
 def result_line(result: Result, console: Console) -> str:
     candidate = result.candidate
     outcome = console.paint(f"{result.outcome:<11}", _COLOURS[result.outcome])
-    line = f"{outcome} {console.size(candidate.usage.size):>10}  {console.path(candidate.path)}"
+    size = console.size(result.as_freed().usage.reclaim)
+    line = f"{outcome} {size:>10}  {console.path(candidate.path)}"
     if result.outcome is Outcome.QUARANTINED:
         return line
     why = result.detail if result.detail or result.disposed else str(candidate.reasons[0])

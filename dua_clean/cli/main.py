@@ -18,6 +18,8 @@ _HANDLERS = {
     "list": "commands.look:list_candidates",
     "plan": "commands.look:write_plan",
     "why": "commands.look:why",
+    "space": "commands.overview:space",
+    "keep": "commands.keep:keep",
     "browse": "commands.browse:browse",
     "sweep": "commands.sweep:sweep",
     "apply": "commands.sweep:apply",
@@ -54,10 +56,10 @@ def main(words: list[str]) -> int:
     try:
         request = parser.parse(words)
         host = Host.current()
-        console = Console(request.format, host.home)
+        console = Console(request.format, host.home, request.quiet)
         for name, warning in _OVERRIDES.items():
             if getattr(request.options, name):
-                console.warn(f"WARNING: {warning}.")
+                console.notice(f"WARNING: {warning}.")
         status = _handler(request)(request, host, console)
     except SystemExit as leaving:  # --help and --version
         return int(leaving.code or 0)
@@ -94,5 +96,5 @@ def _handler(request: Request) -> Callable[[Request, Host, Console], int]:
 
 
 def _wants_tui(request: Request) -> bool:
-    listing = request.once or request.keys is not None or request.json or request.print0
+    listing = request.once or request.keys is not None or request.json or request.print0 or request.quiet
     return not listing and all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb"

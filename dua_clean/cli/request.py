@@ -23,6 +23,8 @@ class Request(NamedTuple):
     yes: bool = False
     json: bool = False
     print0: bool = False
+    quiet: bool = False
+    remove: bool = False
     format: str = "metric"
     show_refused: bool = False
     no_entry_check: bool = False

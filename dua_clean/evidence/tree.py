@@ -77,18 +77,24 @@ def measure_whole(walk: Walk) -> Tree:
 
 
 def last_change(
-    top: str, enough: float, skip: frozenset[bytes], todo: list[bytes]
+    top: str, enough: float, skip: frozenset[bytes], todo: list[bytes], budget: int = ENTRIES_PER_TASK
 ) -> tuple[float, list[bytes]]:
     """When anything below `top` was last modified. It stops at a time after `enough`.
 
     Git's own files do not count, nor does `top` itself, which a removal changes. What cannot be read is old.
     """
     is_first, device = todo[0] == os.fsencode(top), os.lstat(top).st_dev
-    tally = sum_directories(
-        todo, device, 1 if is_first else ENTRIES_PER_TASK, False, (), skip | {b".git"}, is_first
-    )
+    tally = sum_directories(todo, device, 1 if is_first else budget, False, (), skip | {b".git"}, is_first)
     newest = max(Rows(*tally[7:]).column("newest_file"), default=0) // 10**9 if is_first else tally[2]
     return newest, [] if newest > enough else todo
+
+
+def glance(
+    budget: int, top: str, enough: float, skip: frozenset[bytes], todo: list[bytes]
+) -> tuple[float, list[bytes]]:
+    """As `last_change`, from the top's own files and about `budget` entries more."""
+    newest, todo = last_change(top, enough, skip, todo)
+    return max(newest, last_change(top, enough, skip, todo, budget)[0]) if todo else newest, []
 
 
 def _identify(path: str) -> Identity:

@@ -243,6 +243,14 @@ class Result(NamedTuple):
     def path(self) -> str:
         return self.candidate.path
 
+    def as_freed(self) -> Candidate:
+        """The candidate, or the part of it that went."""
+        if self.freed is None:
+            return self.candidate
+        return replace(
+            self.candidate, usage=Usage(self.freed, self.freed, identity=self.candidate.usage.identity)
+        )
+
     @property
     def disposed(self) -> bool:
         return self.outcome in (Outcome.REMOVED, Outcome.QUARANTINED, Outcome.TRASHED)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,10 +13,16 @@ from dua_clean.scan.scanner import Scanner
 from dua_clean.workers.pool import Job
 
 TODAY = 86400
+_GLANCE_PROJECTS, _GLANCE_ENTRIES = 50, 10_000  # in all
 
 
-def with_ages(scanner: Scanner, candidates: Sequence[Candidate], recent: float = TODAY) -> list[Candidate]:
-    """Sets `project_changed`. It looks no further once it finds a change in the last `recent` seconds."""
+def with_ages(
+    scanner: Scanner, candidates: Sequence[Candidate], recent: float = TODAY, glance: bool = False
+) -> list[Candidate]:
+    """Sets `project_changed`. It looks no further once it finds a change in the last `recent` seconds.
+
+    A `glance` costs little whatever the trees, and so may miss a change. Nothing is selected by it.
+    """
     enough, pool = time.time() - recent, scanner.pool
     members: dict[str, list[Candidate]] = {}
     for candidate in candidates:
@@ -35,14 +41,16 @@ def with_ages(scanner: Scanner, candidates: Sequence[Candidate], recent: float =
         if failure and changed[project] <= enough:
             changed[project] = time.time()  # what gave no answer is not known to be old
 
-    for project, inside in members.items():
-        if changed[project] <= enough:
-            sized = frozenset(os.fsencode(one.path) for one in inside if one.usage.entries)
-            on_part, on_end = partial(heard, project), partial(ended, project)
-            jobs[project] = Job(
-                tree.last_change, (project, enough, sized), tree.start(project), on_part, on_end
-            )
-            pool.add(jobs[project])
+    old = [project for project in members if changed[project] <= enough]
+    look: Callable[..., tuple[float, list[bytes]]] = tree.last_change
+    if glance and old:
+        old = sorted(old, key=lambda one: -sum(c.usage.reclaim for c in members[one]))[:_GLANCE_PROJECTS]
+        look = partial(tree.glance, _GLANCE_ENTRIES // len(old))
+    for project in old:
+        sized = frozenset(os.fsencode(one.path) for one in members[project] if one.usage.entries)
+        on_part, on_end = partial(heard, project), partial(ended, project)
+        jobs[project] = Job(look, (project, enough, sized), tree.start(project), on_part, on_end)
+        pool.add(jobs[project])
     while jobs:
         pool.step(0.1)
     return [

@@ -3,11 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
 from dua_clean.finders import tool_names
-from dua_clean.model.candidate import Candidate, Outcome, Result, Tier, Usage
+from dua_clean.model.candidate import Candidate, Result, Tier
 from dua_clean.model.options import Options
 from dua_clean.model.reasons import Code, Status
 from dua_clean.scan.ages import with_ages
@@ -114,7 +113,7 @@ class Goal:
     def settle(self, results: Iterable[Result]) -> None:
         """Once `chosen` has been disposed of: count what went, in place of what was promised."""
         self._count(self.chosen, -1)
-        self._count([_as_freed(result) for result in results if result.disposed], 1)
+        self._count([result.as_freed() for result in results if result.disposed], 1)
         self.chosen = []
 
     def choose(self) -> list[Candidate]:
@@ -151,10 +150,3 @@ class Goal:
 
 def _device(candidate: Candidate) -> int | None:
     return candidate.usage.identity.device if candidate.usage.identity else None
-
-
-def _as_freed(result: Result) -> Candidate:
-    if result.freed is None or result.outcome is not Outcome.REMOVED:
-        return result.candidate
-    usage = Usage(result.freed, result.freed, identity=result.candidate.usage.identity)
-    return replace(result.candidate, usage=usage)

@@ -176,7 +176,7 @@ def test_home_may_be_a_symlink(home):
 def test_plan_as_an_editor_saves_it_reads_the_same(home, encoding):
     text = '{\r\n"entries": [{"sizeBytes": 1e4, "path": "~/caf\u00e9/node_modules/"}],\r\n"version": 1}\r\n'
     write(home, {"plan.json": text.encode(encoding)})
-    [choice] = plan.read("plan.json", {"~": str(home)}, False)
+    [choice] = plan.read("plan.json", {"~": str(home)}, False).choices
     assert (choice.path, choice.size) == (f"{home}/café/node_modules", 10_000)
 
 

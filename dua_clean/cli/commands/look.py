@@ -1,7 +1,8 @@
 """The commands that only look: the listing, `plan` and `why`."""
 
 import os
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 
 from dua_clean import display, plan
 from dua_clean.api import settings
@@ -9,33 +10,73 @@ from dua_clean.api.runs import Run
 from dua_clean.cli import listing
 from dua_clean.cli.console import Console
 from dua_clean.cli.request import Request
-from dua_clean.model.candidate import Candidate, Tier, largest_first
+from dua_clean.model.candidate import Candidate, Kind, Tier, largest_first
 from dua_clean.model.host import Host, InputError
 from dua_clean.model.reasons import Status
-from dua_clean.scan.totals import Totals
+from dua_clean.scan.selection import Goal
+
+_PREVIEWED = 5
 
 
-def collect(batches: Iterable[list[Candidate]], run: Run, console: Console) -> list[Candidate]:
+def gather(batches: Iterable[list[Candidate]], run: Run, console: Console) -> list[Candidate]:
     found: list[Candidate] = []
     for batch in batches:
         found += batch
         if console.progress_is_due():
             console.progress(f"Scanning: {run.progress.seen:,} entries seen, {len(found):,} found")
     console.end_progress()
+    return found
+
+
+def collect(batches: Iterable[list[Candidate]], run: Run, console: Console) -> list[Candidate]:
+    found = gather(batches, run, console)
     for problem in run.progress.problems:
         console.warn(problem)
     return found
 
 
-def show(candidates: Sequence[Candidate], run: Run, request: Request, console: Console) -> None:
-    hard_links = request.options.count_hard_links
+def chosen_of(found: list[Candidate], run: Run) -> list[Candidate]:
+    """What a sweep or a plan takes of what `Run.scan_for_goal` found."""
+    return run.goal.chosen if run.goal else [c for c in found if c.ready and run.scope.options.takes(c.tier)]
+
+
+def show(
+    candidates: Sequence[Candidate], run: Run, request: Request, console: Console, fold: bool = False
+) -> None:
+    if console.quiet:
+        return
+    options, notes = request.options, list(run.progress.notes)
     shown = [c for c in candidates if request.show_refused or c.status is not Status.REFUSED]
+    if options.older_than is None and not run.goal:  # or else they have their ages
+        shown = run.with_ages(shown, glance=not console.is_terminal)
+    if any(candidate.usage.up_to for candidate in shown):
+        notes.append("this filesystem clones files, so a row frees up to its size.")
+    if run.scope.kinds == {Kind.ARTIFACT}:
+        notes.append("--all looks further: at caches, toolchains and deleted checkouts' state.")
     console.lines(
-        *listing.table(shown, console, hard_links),
+        *listing.table(shown, console, options, fold),
         *([""] if shown else []),
-        *(console.sentence(f"Note: {note}") for note in run.progress.notes),
-        *listing.summary(candidates, console, hard_links, hidden=not request.show_refused),
+        *(console.sentence(f"Note: {note}") for note in notes),
+        *(
+            listing.summary(candidates, console, options, not request.show_refused)
+            if candidates or not run.goal
+            else ()
+        ),
+        *([goal_sentence(run.goal, console)] if run.goal else ()),
     )
+
+
+def goal_sentence(goal: Goal, console: Console) -> str:
+    wanted = console.size(goal.wanted)
+    if goal.missing:
+        return f"The goal is to free {wanted}, and what is proven falls {console.size(goal.missing)} short."
+    return f"That reaches the goal of freeing {wanted}." if goal.wanted else "Enough is free already."
+
+
+def warn_if_short(run: Run, console: Console) -> None:
+    """For output that has no place to say so."""
+    if run.goal and run.goal.missing:
+        console.warn(goal_sentence(run.goal, console))
 
 
 def print0(candidates: Iterable[Candidate], console: Console) -> None:
@@ -45,19 +86,19 @@ def print0(candidates: Iterable[Candidate], console: Console) -> None:
 def list_candidates(request: Request, host: Host, console: Console) -> int:
     scope = settings.scope_of(request.directories, request.options, host)
     with Run(scope) as run:
-        found = collect(run.scan(), run, console)
-    if request.json:
-        console.data(plan.encode(plan.document(found, scope, run.progress.problems, run.progress.notes)))
-    elif request.print0:
-        print0((candidate for candidate in found if candidate.proven), console)
-    else:
-        show(found, run, request, console)
-        if any(candidate.proven for candidate in found):
-            console.lines(f"Next: {request.again_with('--apply')}")
-        elif any(candidate.ready for candidate in found):
-            console.lines(f"Next: {request.again_with('--apply')} --allow-review")
-        elif not request.options.all:
-            console.lines("Next: dua-clean --all --once looks at all of home, with toolchains and caches.")
+        found = collect(run.scan_for_goal(), run, console)
+        if request.json:
+            console.data(plan.encode(plan.document(found, scope, run.progress.problems, run.progress.notes)))
+        elif request.print0:
+            print0((candidate for candidate in found if candidate.proven), console)
+        else:
+            show(found, run, request, console, fold=console.is_terminal)
+            if any(candidate.proven for candidate in found):
+                console.lines(f"Next: {request.again_with('--apply')}")
+            elif any(candidate.ready for candidate in found) and not run.goal:
+                console.lines(f"Next: {request.again_with('--apply')} --allow-review")
+    if request.json or request.print0 or request.quiet:
+        warn_if_short(run, console)
     return int(run.progress.incomplete)
 
 
@@ -67,28 +108,44 @@ def write_plan(request: Request, host: Host, console: Console) -> int:
     if file and (os.path.isdir(file) or not os.path.isdir(os.path.dirname(file) or ".")):
         raise InputError(f"{file} is not a file in an existing directory.")
     with Run(scope) as run:
-        found = collect(run.scan(), run, console)
-    chosen = [candidate for candidate in found if candidate.ready and request.options.takes(candidate.tier)]
+        found = collect(run.scan_for_goal(), run, console)
+    chosen = chosen_of(found, run)
     content = plan.document(chosen, scope, run.progress.problems, run.progress.notes)
     if file in (None, "-"):
         console.data(plan.encode(content, indent=2))
-        console.tell(f"Apply it with: {plan.apply_command('PLAN.json', chosen, scope)}")
+        if not console.quiet:
+            console.tell(f"Apply it with: {plan.apply_command('PLAN.json', chosen, scope)}")
     else:
         plan.write(file, content)
-        planned = listing.amount(Totals(chosen, scope.options.count_hard_links), console)
-        console.lines(f"Wrote {console.path(file)}: {planned}.")
-        if left := sum(
-            c.ready and c.tier is Tier.REVIEW and not request.options.takes(c.tier) for c in found
-        ):
+        console.lines(f"Wrote {console.path(file)}: {listing.amount(chosen, console, scope.options)}.")
+        console.lines(*_preview(chosen, request, console))
+        left = sum(c.ready and c.tier is Tier.REVIEW and not request.options.takes(c.tier) for c in found)
+        if left and not run.goal:
             console.lines(f"Left out {left:,} for review; --tiers cache-safe,orphan,review takes them in.")
-        console.lines("Read or edit it, then run:", display.escape(plan.apply_command(file, chosen, scope)))
+        command = display.escape(plan.apply_command(file, chosen, scope))
+        console.lines(
+            "Read or edit it. Try a dry run first, which checks every entry again:",
+            command.removesuffix(" --yes"),
+            "Then run:",
+            command,
+        )
+    warn_if_short(run, console)
     return int(run.progress.incomplete)
+
+
+def _preview(chosen: list[Candidate], request: Request, console: Console) -> Iterator[str]:
+    largest = sorted((-request.options.leading(one.usage), one.path) for one in chosen)
+    for size, path in largest[:_PREVIEWED]:
+        yield f"{console.size(-size):>10}  {console.path(path)}"
+    if len(largest) > _PREVIEWED:
+        yield f"{'':>10}  and {len(largest) - _PREVIEWED:,} more"
 
 
 def why(request: Request, host: Host, console: Console) -> int:
     path, scope = settings.scope_around(request.target or "", request.roots, request.options, host)
     with Run(scope) as run:
         candidate = run.explain(path)
+        [candidate] = [candidate] if request.json else run.with_ages([candidate])
     if request.json:
         console.data(plan.encode(plan.document([candidate], scope)))
         return 0
@@ -98,7 +155,11 @@ def why(request: Request, host: Host, console: Console) -> int:
     )
     if usage.entries:
         entries = display.count(usage.entries, "entry", "entries")
-        console.lines(f"  {display.escape(find.rule)} {find.kind}, {console.size(usage.size)}, {entries}")
+        age = display.age(time.time() - candidate.last_change)
+        frees = listing.freed([candidate], console)
+        console.lines(f"  {display.escape(find.rule)} {find.kind}, {frees}, {entries}, age: {age}")
+        if shared := display.shared(candidate, request.format):
+            console.lines(f"  {shared}")
     console.lines(*(listing.reason_line(reason, console) for reason in candidate.reasons))
     if find.rebuild:
         console.lines(f"  To rebuild: {display.escape(find.rebuild)}")

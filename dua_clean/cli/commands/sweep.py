@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from dua_clean import display, plan
 from dua_clean.api import settings, summary
@@ -16,7 +18,6 @@ from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Outcome, Result
 from dua_clean.model.host import Host, InputError
 from dua_clean.model.reasons import Code, Status, skip
-from dua_clean.scan.totals import Totals
 
 _NOT_CHOSEN = skip(Code.REVIEW, "it needs a person's decision: mark it in the TUI, or pass --allow-review")
 _FAILURES = (Outcome.FAILED, Outcome.HOLD, Outcome.REFUSED)
@@ -29,8 +30,8 @@ def sweep(request: Request, host: Host, console: Console) -> int:
     with Run(scope) as run:
         disposal = _Disposal(run, request, console)
         # The scan puts the whole selection through the guard.
-        found = look.collect(run.scan(), run, console)
-        chosen = {c.path: run.fit(c) for c in found if c.ready and request.options.takes(c.tier)}
+        found = look.collect(run.scan_for_goal(), run, console)
+        chosen = {c.path: run.fit(c) for c in look.chosen_of(found, run)}
         kept = [candidate for candidate in found if candidate.path not in chosen]
         troubled = run.progress.incomplete or any(c.status is Status.HOLD for c in kept)
         return max(disposal.carry_out(list(chosen.values()), kept, "--apply"), int(troubled))
@@ -39,11 +40,22 @@ def sweep(request: Request, host: Host, console: Console) -> int:
 def apply(request: Request, host: Host, console: Console) -> int:
     scope = settings.scope_within(request.roots, request.options, host)
     file, typed = host.expand(request.target or ""), settings.spellings(request.roots, host)
-    choices = plan.read(file, typed, request.options.allow_review)
+    choices, created_at = plan.read(file, typed, request.options.allow_review)
+    if not request.json:
+        console.lines(_date_line(created_at))
     with Run(scope) as run:
         disposal = _Disposal(run, request._replace(show_refused=True), console)
         chosen = run.select(choices, lambda batches: look.collect(batches, run, console))
         return disposal.carry_out(chosen, [], "--yes", {choice.path: choice.size for choice in choices})
+
+
+def _date_line(created_at: str) -> str:
+    try:
+        created = datetime.fromisoformat(created_at).timestamp()
+    except (ValueError, OverflowError):
+        return "The plan has no date."
+    age = display.age(time.time() - created)
+    return f"The plan was written {age}{' ago' * (age != 'today')}, at {display.timestamp(created)}."
 
 
 class _Disposal:
@@ -68,8 +80,7 @@ class _Disposal:
         results = [Result.stopped(candidate) for candidate in chosen if not candidate.ready]
         if self._as_text:
             look.show(chosen + kept, self._run, request, console)
-            unseen = (r for r in results if r.outcome is Outcome.REFUSED and not request.show_refused)
-            console.lines(*(listing.result_line(result, console) for result in unseen))
+            self._print_unlisted(results, kept)
         if request.options.dry_run:
             if self._as_text:
                 console.lines("Dry run: nothing was changed.")
@@ -87,26 +98,50 @@ class _Disposal:
             self._print_json(ready, [*results, *map(Result.stopped, passed_over)])
         elif request.print0:
             look.print0(ready + [result.candidate for result in results if result.disposed], console)
-        return int(any(result.outcome in _FAILURES for result in results))
+        if shortfall := self._shortfall():
+            console.warn(shortfall)
+        return int(bool(shortfall) or any(result.outcome in _FAILURES for result in results))
+
+    def _print_unlisted(self, stopped: list[Result], kept: list[Candidate]) -> None:
+        """The failures that the listing did not show."""
+        if self._console.quiet:
+            held = (Result.stopped(one) for one in kept if one.status is Status.HOLD)
+            unseen = [result for result in (*stopped, *held) if result.outcome in _FAILURES]
+        else:
+            unseen = [r for r in stopped if r.outcome is Outcome.REFUSED and not self._request.show_refused]
+        for result in unseen:
+            self._console.problem(listing.result_line(result, self._console))
+
+    def _shortfall(self) -> str:
+        goal, mode = self._run.goal, self._request.options.mode
+        if goal and goal.missing:
+            wanted, missing = map(self._console.size, (goal.wanted, goal.missing))
+            return f"the goal of freeing {wanted} is out of reach: {missing} is missing."
+        if goal and goal.wanted and mode in (Mode.QUARANTINE, Mode.TRASH):
+            return (
+                f"the goal is not reached while the {mode} holds it all; --mode delete frees space at once."
+            )
+        return ""
 
     def _begin(self) -> None:
         disposer = self._run.begin_disposal()
-        for sentence in disposer.finished + disposer.unfinished:
+        for sentence in disposer.finished:
+            self._console.notice(sentence)
+        for sentence in disposer.unfinished:
             self._console.warn(sentence)
 
     def _intent(self, ready: Sequence[Candidate]) -> str:
         parts = []
         for mode in Mode:
             if members := [c for c in ready if mode_for(c, self._request.options.mode) is mode]:
-                totals = Totals(members, self._request.options.count_hard_links)
-                directories = display.count(totals.count, "directory", "directories")
-                parts.append(f"{mode} {directories} ({self._console.size(totals.size)})")
+                directories = display.count(len(members), "directory", "directories")
+                parts.append(f"{mode} {directories} ({listing.freed(members, self._console)})")
         return " and ".join(parts)
 
     def _confirmed(self, ready: Sequence[Candidate]) -> bool:
-        if not self._as_text or not self._console.is_terminal:
+        if not self._as_text or not self._console.is_terminal or self._console.quiet:
             for candidate in ready:  # the listing went elsewhere, and nobody confirms what they cannot see
-                self._console.tell(f"{self._console.size(candidate.usage.size):>10}  {candidate.path}")
+                self._console.tell(f"{self._console.size(candidate.usage.reclaim):>10}  {candidate.path}")
         intent = self._intent(ready)
         self._console.tell(f"{intent[0].upper()}{intent[1:]}? [y/N] ", end="")
         return sys.stdin.buffer.readline().strip().lower() in (b"y", b"yes")
@@ -117,10 +152,11 @@ class _Disposal:
         console, disposer = self._console, self._run.begin_disposal()
         results = []
         try:
-            for result in self._run.dispose(ready, planned_sizes=planned_sizes):
+            for result in self._results(ready, planned_sizes):
                 results.append(result)
                 if self._as_text:
-                    console.lines(listing.result_line(result, console))
+                    say = console.problem if result.outcome in _FAILURES else console.lines
+                    say(listing.result_line(result, console))
                 if console.progress_is_due():
                     console.progress(f"{len(results):,} of {len(ready):,} done")
         except KeyboardInterrupt:
@@ -134,6 +170,20 @@ class _Disposal:
         if self._as_text:
             console.lines(*summary.sentences(results, disposer.freed, self._request.format))
         return results
+
+    def _results(
+        self, ready: list[Candidate], planned_sizes: dict[str, int | None] | None
+    ) -> Iterator[Result]:
+        """With `--yes`, what a goal still lacks is made up from the next in line."""
+        goal = self._run.goal
+        while ready:
+            results = []
+            for result in self._run.dispose(ready, planned_sizes):
+                results.append(result)
+                yield result
+            if goal:
+                goal.settle(results)
+            ready = goal.choose() if goal and self._request.yes else []
 
     def _print_json(self, untouched: list[Candidate], results: list[Result]) -> None:
         progress, disposer = self._run.progress, self._run.disposer
