@@ -1,5 +1,6 @@
 """The TUI's other slow work. Each job is a generator for `Background`, and yields messages."""
 
+import math
 import os
 import stat
 from collections.abc import Iterator
@@ -7,15 +8,15 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from dua_clean import paths
-from dua_clean.api import summary
+from dua_clean import display, paths, plan
+from dua_clean.api import recovery, summary
 from dua_clean.api.runs import Run
 from dua_clean.disposal.modes import fit_for_mode
 from dua_clean.evidence import mounts, tree
 from dua_clean.model.action import Mode
-from dua_clean.model.candidate import Candidate, Choice, Result, Usage
+from dua_clean.model.candidate import Candidate, Choice, Outcome, Result, Usage
 from dua_clean.model.content import Walk
-from dua_clean.model.host import InputError
+from dua_clean.model.host import Host
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Reason
 from dua_clean.workers.pool import Job, Pool
@@ -35,6 +36,36 @@ class Entry(NamedTuple):
     usage: Usage
 
 
+class Disk(NamedTuple):
+    used: int
+    free: int  # for this user
+
+    @property
+    def fullness(self) -> float:
+        return self.used / (self.used + self.free or 1)
+
+    @property
+    def percent(self) -> int:
+        """Rounded up, as `df` does."""
+        return math.ceil(100 * self.fullness)
+
+
+class Disposal(NamedTuple):
+    batch: str
+    waiting: dict[str, Candidate]  # those that have no result yet, by path
+
+
+def disk(scope: Scope) -> Iterator[Disk]:
+    status = os.statvfs(scope.roots[0])
+    yield Disk((status.f_blocks - status.f_bfree) * status.f_frsize, status.f_bavail * status.f_frsize)
+
+
+def refresh(scope: Scope, wanted: list[str]) -> Iterator[Candidate]:
+    with Run(scope) as run:
+        batches = run.scanner.recheck([Choice(path, allow_review=True) for path in wanted])
+        yield from run.with_ages([candidate for batch in batches for candidate in batch])
+
+
 def recheck(scope: Scope, choices: list[Choice], modes: tuple[Mode | None, ...]) -> Iterator[Rechecked]:
     with Run(scope) as run:
         for batch in run.scanner.recheck(choices):
@@ -44,11 +75,12 @@ def recheck(scope: Scope, choices: list[Choice], modes: tuple[Mode | None, ...])
 
 def dispose(
     scope: Scope, going: list[Candidate], mode: Mode | None, sizes: str
-) -> Iterator[Result | list[str]]:
-    """Each result, then the summary. `mode` is the one chosen on screen, whatever the scope names."""
+) -> Iterator[str | Result | list[str]]:
+    """The batch's name, each result, then the summary. `mode` is the one that was chosen on screen."""
     results = []
     with Run(replace(scope, options=scope.options._replace(mode=mode))) as run:
         disposer = run.begin_disposal()
+        yield disposer.journal.batch
         for result in run.dispose(going):
             results.append(result)
             yield result
@@ -56,10 +88,51 @@ def dispose(
     yield summary.sentences(results, disposer.freed, sizes) + warnings
 
 
+def unreported(host: Host, stopped: Disposal) -> list[Result]:
+    """What a disposal had done, but not yet said, when its process was ended."""
+    outcomes: dict[str, str] = {}
+    for past in recovery.history(host):
+        if past.batch == stopped.batch:
+            outcomes = {entry.path: entry.outcome for entry in past.entries}
+            outcomes |= dict.fromkeys(past.restorable, Outcome.QUARANTINED)
+    return [
+        Result(candidate, Outcome(outcome), stopped.batch if outcome == Outcome.QUARANTINED else "")
+        for path, candidate in stopped.waiting.items()
+        if (outcome := outcomes.get(path, "")) in (Outcome.REMOVED, Outcome.QUARANTINED, Outcome.TRASHED)
+    ]
+
+
+def stopped_early(host: Host, stopped: Disposal, results: list[Result]) -> list[str]:
+    lines = ["Stopped early. What had not been begun is untouched.", *recovery.unfinished(host)]
+    if any(result.detail == stopped.batch for result in results):
+        lines.append(f"To undo the quarantine: dua-clean restore {stopped.batch}")
+    return lines
+
+
+def write_plan(scope: Scope, file: str, marked: list[Candidate]) -> Iterator[tuple[bool, list[str]]]:
+    """Whether it was written, and what to say. Nothing is overwritten."""
+    if os.path.lexists(file):
+        yield False, [f"Not written: {file} exists already. Press w and give another name."]
+        return
+    try:
+        plan.write(file, plan.document(marked, scope))
+    except OSError as error:
+        yield False, [f"Not written: {display.cause(error)}"]
+    else:
+        yield True, [f"Wrote {file}. To apply it:", plan.apply_command(file, marked, scope)]
+
+
+def vanished(_: Scope, known: list[str]) -> Iterator[set[str]]:
+    yield {path for path in known if not os.path.lexists(path)}
+
+
 def look_inside(scope: Scope, directory: str) -> Iterator[list[Entry]]:
-    """The entries of a directory with their sizes. No symlink is followed and no mount entered."""
-    if os.path.realpath(directory) != directory:
-        raise InputError(f"{directory} has become a symlink.")
+    """The entries of a directory with their sizes, or no message if it is a directory no longer.
+
+    No symlink is followed and no mount entered.
+    """
+    if os.path.realpath(directory) != directory or not os.path.isdir(directory):
+        return
     entries: list[Entry] = []
     mount_points = mounts.mount_points()
 

@@ -1,4 +1,4 @@
-"""The application: one screen, a theme, and the ways out."""
+"""The application: the main screen, a theme, and the ways out."""
 
 import asyncio
 import signal
@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.pilot import Pilot
 
 from dua_clean.model.candidate import Candidate
-from dua_clean.tui.screens.dialogs import Question
+from dua_clean.tui.screens.dialogs import Menu, Question
 from dua_clean.tui.screens.main_screen import MainScreen
 from dua_clean.tui.session import Session
 
@@ -47,7 +47,7 @@ class CleanApp(App[None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.main_screen.key_was_pressed()
-            if isinstance(self.screen, Question) and self.screen.take(event):
+            if isinstance(self.screen, Menu | Question) and self.screen.take(event):
                 return
         await super().on_event(event)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from dua_clean.api import AsyncScan
+from dua_clean.api.background import Background
+from dua_clean.api.jobs import Disk, Disposal
 from dua_clean.model.candidate import Result
 from dua_clean.model.options import Scope
 
@@ -15,7 +17,10 @@ class Session:
     check_entries: bool = True
     read_only: bool = False  # a replay of keys, which never disposes or restores
     first_scan: AsyncScan | None = None  # begun before Textual was loaded
+    first_disk: Background | None = None  # likewise
 
+    disk: Disk | None = None
+    unfinished: Disposal | None = None  # one whose last results may not have come
     failed: bool = False
     results: list[Result] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)  # printed once the screen is gone

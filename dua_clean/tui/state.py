@@ -1,16 +1,18 @@
 """What the TUI knows and shows: candidates, marks, open groups, order and filter. All of it goes by path."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from dua_clean import paths
 from dua_clean.api.jobs import Entry
 from dua_clean.model.candidate import Candidate
 from dua_clean.model.reasons import Status
 from dua_clean.scan.groups import Forest, Group
 from dua_clean.scan.totals import Totals
+from dua_clean.tui.filters import Filter
 
 Item = Group | Candidate | Entry
 
@@ -24,21 +26,6 @@ class Order(StrEnum):
 
 def key_of(item: Item) -> str:
     return item.key if isinstance(item, Group) else item.path
-
-
-def figures(item: Item) -> tuple[int, int, float]:
-    """Size, entries and newest change."""
-    if isinstance(item, Group):
-        return item.totals.size, item.totals.entries, item.newest
-    return item.usage.size, item.usage.entries, item.usage.newest
-
-
-_SORT_KEYS: dict[Order, Callable[[Item], Any]] = {
-    Order.SIZE: lambda item: (-figures(item)[0], item.path),
-    Order.COUNT: lambda item: (-figures(item)[1], item.path),
-    Order.AGE: lambda item: (figures(item)[2], item.path),
-    Order.NAME: lambda item: (item.path.casefold().split("/"), item.path),
-}
 
 
 class _SortKeys(dict[str, Any]):
@@ -60,19 +47,21 @@ class Digest:
     ecosystems: Counter[str] = field(default_factory=Counter)
     marked: int = 0
     marked_proven: int = 0
+    last_change: float = 0.0
 
 
 class State:
-    def __init__(self, count_hard_links: bool = False, show_refused: bool = False) -> None:
-        self._count_hard_links = count_hard_links
+    def __init__(self, home: str, count_hard_links: bool = False, show_refused: bool = False) -> None:
+        self._home, self._count_hard_links = home, count_hard_links
         self.candidates: dict[str, Candidate] = {}
         self.marks: dict[str, Candidate] = {}
         self.open_groups: set[str] = set()
         self.order, self.reversed = Order.SIZE, False
-        self.filter = ""
+        self.filter, self._filter = "", Filter()
+        self._ages: dict[str, float] = {}  # by path, where its project changed later than it did
         self.show_refused = show_refused
         self._digests: dict[str, Digest] = {}
-        self._sort_keys = _SortKeys(lambda key: _SORT_KEYS[self.order](self._node(key)))
+        self._sort_keys = _SortKeys(lambda key: self._sort_key(self._node(key)))
         self._rebuild()
 
     def add(self, candidate: Candidate) -> None:
@@ -83,21 +72,47 @@ class State:
 
     def replace(self, fresh: Iterable[Candidate], without: Iterable[str] = ()) -> None:
         """Take newer verdicts, and drop what has gone. A mark stays only on what is as it was marked."""
-        dropped = set(without)
+        gone = set(without)
         for candidate in fresh:
             self.candidates[candidate.path] = candidate
             if candidate.status is Status.GONE:
-                dropped.add(candidate.path)
-        for path in dropped:
-            self.candidates.pop(path, None)
+                gone.add(candidate.path)
+        if gone:
+            self.candidates = {
+                path: candidate
+                for path, candidate in self.candidates.items()
+                if path not in gone and gone.isdisjoint(paths.ancestors(path))
+            }
         self.marks = {path: c for path, c in self.marks.items() if self.candidates.get(path) is c}
         self._rebuild()
 
     def clear(self) -> None:
+        self._ages.clear()
         self.replace((), without=self.candidates)
 
+    def take_ages(self, ages: Mapping[str, float]) -> None:
+        self._ages.update(ages)
+        if ages:
+            self._digests.clear()
+        if self.order is Order.AGE:
+            self._sort_keys.clear()
+
+    def size(self, item: Item) -> int:
+        """What removing it would free. A part of a candidate cannot go alone, so there it is the size."""
+        if isinstance(item, Entry):
+            return item.usage.size
+        return item.totals.reclaim if isinstance(item, Group) else item.usage.reclaim
+
+    def entries(self, item: Item) -> int:
+        return item.totals.entries if isinstance(item, Group) else item.usage.entries
+
+    def last_change(self, item: Item) -> float:
+        if isinstance(item, Candidate):
+            return max(item.last_change, self._ages.get(item.path, 0))
+        return self.digest(item).last_change if isinstance(item, Group) else item.usage.newest
+
     def narrow(self, text: str, show_refused: bool) -> None:
-        self.filter, self.show_refused = text, show_refused
+        self.filter, self._filter, self.show_refused = text, Filter.of(text, self._home), show_refused
         self._rebuild()
 
     def sort_by(self, order: Order) -> None:
@@ -106,7 +121,7 @@ class State:
         self._sort_keys.clear()
 
     def in_order(self, items: Iterable[Item]) -> list[Item]:
-        return sorted(items, key=_SORT_KEYS[self.order], reverse=self.reversed)
+        return sorted(items, key=self._sort_key, reverse=self.reversed)
 
     def rows(self, group: Group | None = None) -> dict[str, Group | Candidate]:
         """What is in sight, in order, by key."""
@@ -148,6 +163,12 @@ class State:
     def shown(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates.values() if self._is_shown(candidate)]
 
+    def with_units(self, candidates: list[Candidate]) -> list[Candidate]:
+        """These, and the others that go only together with one of them."""
+        units = {candidate.find.unit for candidate in candidates}
+        others = {path: self.candidates[path] for unit in units for path in unit if path in self.candidates}
+        return list(({candidate.path: candidate for candidate in candidates} | others).values())
+
     def mark(self, candidates: list[Candidate], toggle: bool) -> None:
         """Mark them all. With `toggle`, clear them if all were marked."""
         unmarked = [candidate for candidate in candidates if candidate.path not in self.marks]
@@ -166,11 +187,19 @@ class State:
         for member in group.members[digest.seen :]:
             digest.verdicts[member.verdict] += 1
             digest.ecosystems[member.find.ecosystem] += 1
+            digest.last_change = max(digest.last_change, self.last_change(member))
             if member.path in self.marks:
                 digest.marked += 1
                 digest.marked_proven += member.proven
         digest.seen = len(group.members)
         return digest
+
+    def _sort_key(self, item: Item) -> tuple[object, str]:
+        if self.order is Order.NAME:
+            return item.path.casefold().split("/"), item.path
+        if self.order is Order.AGE:
+            return self.last_change(item), item.path
+        return -(self.size(item) if self.order is Order.SIZE else self.entries(item)), item.path
 
     def _node(self, key: str) -> Group | Candidate:
         return self.forest.groups.get(key) or self.candidates[key]
@@ -194,16 +223,12 @@ class State:
             self.ready.add(candidate)
         if self._is_shown(candidate):
             self.forest.add(candidate)
-            self.largest = max(self.largest, candidate.usage.size)
+            self.largest = max(self.largest, self.size(candidate))
             for group in self.groups_around(candidate):
                 self._sort_keys.pop(group.key, None)
-                self.largest = max(self.largest, group.totals.size)
+                self.largest = max(self.largest, self.size(group))
 
     def _is_shown(self, candidate: Candidate) -> bool:
         if candidate.status is Status.REFUSED and not self.show_refused:
             return False
-        if not self.filter:
-            return True
-        text, find = self.filter.casefold(), candidate.find
-        words = (find.ecosystem.casefold(), candidate.verdict, find.kind)
-        return text in find.path.casefold() or text in words
+        return not self.filter or self._filter.matches(candidate)

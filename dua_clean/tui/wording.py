@@ -14,9 +14,10 @@ from dua_clean.model.candidate import Candidate, Kind, Result
 from dua_clean.model.reasons import Reason
 from dua_clean.scan.groups import Group
 from dua_clean.scan.totals import Totals
-from dua_clean.tui.state import Digest, Item
+from dua_clean.tui.state import Item
 
-BOLD = Style(bold=True)
+PLAIN, BOLD = Style(), Style(bold=True)
+_DAY = 86400
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _TONES = {
     **dict.fromkeys(("ready", "ok", "removed", "quarantined", "trashed"), "good"),
@@ -37,6 +38,15 @@ class Wording:
     def size(self, amount: int) -> str:
         return display.size(amount, self.size_format)
 
+    @property
+    def size_width(self) -> int:
+        return {"bytes": 14, "binary": 10}.get(self.size_format, 8)
+
+    def shared(self, candidate: Candidate) -> str:
+        """How much of it would stay, if that is worth a word."""
+        rest = candidate.usage.size - candidate.usage.reclaim
+        return self.size(rest) if rest * 20 > candidate.usage.size else ""
+
     def path(self, path: str) -> str:
         return display.escape(display.tilde(path, self.home))
 
@@ -44,7 +54,7 @@ class Wording:
         return display.escape(text if self.home == "/" else text.replace(f" {self.home}/", " ~/"))
 
     def amount(self, totals: Totals) -> str:
-        return f"{self.size(totals.size)} in {totals.count:,}" if totals.count else "none"
+        return f"{self.size(totals.reclaim)} in {totals.count:,}" if totals.count else "none"
 
     def title(self, item: Item, parent: Group | None, roots: tuple[str, ...]) -> str:
         """A row's name, without what its parent or the only root already says."""
@@ -63,36 +73,12 @@ class Wording:
         effect = reason.effect
         return Text.assemble((f"{effect:<8}", self.tone(effect)), self.sentence(str(reason)))
 
-    def about_candidate(self, candidate: Candidate) -> list[Text]:
-        find, usage = candidate.find, candidate.usage
-        heading = Text(self.path(candidate.path), "bold")
-        if usage.reclaim != usage.size:
-            heading.append(f"  frees {self.size(usage.reclaim)}; the rest is hard-linked", "not bold")
-        lines = [heading, *map(self.reason, candidate.reasons)]
-        if find.rebuild:
-            lines.append(Text.assemble(("rebuild ", self.palette["muted"]), display.escape(find.rebuild)))
-        return lines
-
-    def about_group(self, group: Group, digest: Digest) -> list[Text]:
-        verdicts = (
-            Text(f"{n:,} {verdict}", self.tone(verdict)) for verdict, n in digest.verdicts.most_common()
-        )
-        kinds = ", ".join(display.escape(name) for name, _ in digest.ecosystems.most_common())
-        return [
-            Text(self.path(group.path), "bold"),
-            Text.assemble(Text(", ").join(verdicts), f": {kinds}"),
-            Text("A group: only its members are ever removed. l opens it.", self.palette["muted"]),
-        ]
-
-    def about_entry(self, entry: Entry, owner: Candidate) -> list[Text]:
-        whole = f"A mark here means all of {self.path(owner.path)} ({self.size(owner.usage.size)})."
-        return [Text(self.path(entry.path), "bold"), Text(whole, self.palette["muted"])]
-
     def result(self, result: Result) -> Text:
         candidate = result.candidate
+        freed = candidate.usage.reclaim if result.freed is None else result.freed
         line = Text.assemble(
             (f"{result.outcome:<12}", self.tone(result.outcome)),
-            f"{self.size(candidate.usage.size):>9}  {self.path(candidate.path)}",
+            f"{self.size(freed):>9}  {self.path(candidate.path)}",
         )
         if not result.disposed:
             line.append(
@@ -118,7 +104,28 @@ def short_count(number: int) -> str:
 
 
 def age(newest: float) -> str:
-    return display.age(time.time() - newest) if newest else "-"
+    seconds = time.time() - newest
+    return "-" if not newest else "today" if seconds < _DAY else display.age(seconds)
+
+
+def short_path(path: str, width: int, telling: str = "") -> str:
+    """At most `width` cells. The last two names, and the `telling` one, are the last to give way."""
+    if cell_len(path) <= width:
+        return path
+    names, slash = path.rstrip("/").split("/"), "/" * path.endswith("/")
+
+    def joined() -> str:
+        return (
+            "/".join(name for at, name in enumerate(names) if name != "…" or names[at - 1 : at] != ["…"])
+            + slash
+        )
+
+    for at in sorted(range(len(names) - 2), key=lambda at: names[at] == telling):
+        if cell_len(joined()) > width:
+            names[at] = "…"
+    if len(names) > 1 and (excess := cell_len(joined()) - width) > 0:
+        names[-2] = shortened(names[-2], max(12, cell_len(names[-2]) - excess))
+    return shortened(joined(), width)
 
 
 def shortened(text: str, width: int) -> str:

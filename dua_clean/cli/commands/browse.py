@@ -5,6 +5,7 @@ import re
 
 from dua_clean import api, display, plan
 from dua_clean.api import settings
+from dua_clean.api.background import Background
 from dua_clean.cli import listing
 from dua_clean.cli.commands import look
 from dua_clean.cli.console import Console
@@ -12,7 +13,6 @@ from dua_clean.cli.request import Request
 from dua_clean.model.candidate import Candidate, Outcome, largest_first
 from dua_clean.model.host import Host, InputError
 from dua_clean.model.options import Scope
-from dua_clean.tui.session import Session
 
 _NAMED_KEYS = {"enter", "space", "escape", "backspace", "delete", "tab", "ctrl+r"}
 _NAMED_KEYS |= {"up", "down", "left", "right", "home", "end", "pageup", "pagedown"}
@@ -21,16 +21,21 @@ _CONTROL_KEYS = {" ": "space", "\n": "enter", "\r": "enter", "\t": "tab", "\x1b"
 
 def browse(request: Request, host: Host, console: Console) -> int:
     scope, keys = settings.scope_of(request.directories, request.options, host), _keys(request.keys or "")
-    session = Session(
-        scope,
-        size_format=request.format,
-        show_refused=request.show_refused,
-        check_entries=not request.no_entry_check,
-        read_only=bool(keys),
-        first_scan=(first_scan := api.scan_async(scope)),
-    )
+    first_scan = api.scan_async(scope)
     try:
         gc.disable()
+        from dua_clean.api import jobs
+        from dua_clean.tui.session import Session
+
+        session = Session(
+            scope,
+            size_format=request.format,
+            show_refused=request.show_refused,
+            check_entries=not request.no_entry_check,
+            read_only=bool(keys),
+            first_scan=first_scan,
+            first_disk=Background(jobs.disk, scope),
+        )
         from dua_clean.tui import app  # Textual loads while the scan runs
 
         # What it loaded is here to stay, and a long collection would be felt as a slow key.
@@ -42,6 +47,9 @@ def browse(request: Request, host: Host, console: Console) -> int:
         first_scan.close()
     if keys and not status:
         _print_marks(marked, scope, request, console)
+    if stopped := session.unfinished:
+        session.results += jobs.unreported(host, stopped)
+        session.summary += jobs.stopped_early(host, stopped, session.results)
     console.lines(*(listing.result_line(result, console) for result in session.results))
     console.lines(*map(display.escape, session.summary))
     return status or int(

@@ -1,5 +1,6 @@
 """The confirmation: what goes, what that frees, what the re-check dropped, and the mode."""
 
+import shlex
 from typing import ClassVar, NamedTuple
 
 from rich.table import Column, Table
@@ -16,7 +17,7 @@ from dua_clean.api import jobs
 from dua_clean.api.background import Background, JobFailed
 from dua_clean.disposal.modes import mode_for
 from dua_clean.model.action import Mode
-from dua_clean.model.candidate import Candidate, Choice, Tier, largest_first
+from dua_clean.model.candidate import Candidate, Choice, Tier
 from dua_clean.model.options import Scope
 from dua_clean.scan.totals import Totals
 from dua_clean.tui import wording
@@ -27,7 +28,7 @@ from dua_clean.tui.wording import BOLD, Wording
 _MOST_LISTED = 200
 _EFFECTS = {
     Mode.DELETE: "Deleting cannot be undone.",
-    Mode.QUARANTINE: "U undoes it. No space is free until `dua-clean purge`.",
+    Mode.QUARANTINE: "U undoes it. No space is free until it is purged: L, then P.",
     Mode.TRASH: "No space is free until the trash is emptied.",
 }
 
@@ -116,7 +117,7 @@ class Confirmation(ModalScreen[Decision]):
     def _split(self) -> tuple[list[Candidate], list[Candidate]]:
         """What goes and what is dropped, in the chosen mode."""
         now = self._marked if self._checked is None else [one.by_mode[self._mode] for one in self._checked]
-        ordered = largest_first(now)
+        ordered = sorted(now, key=lambda candidate: (-candidate.usage.reclaim, candidate.path))
         return [c for c in ordered if c.ready], [c for c in ordered if not c.ready]
 
     def _dropped_in_any_mode(self) -> list[Candidate]:
@@ -124,10 +125,7 @@ class Confirmation(ModalScreen[Decision]):
 
     def _paint(self) -> None:
         words, (going, dropped) = self._words, self._split()
-        totals = Totals(going, self._scope.options.count_hard_links)
-        freed = Totals(c for c in going if mode_for(c, self._mode) is Mode.DELETE).reclaim
-        count = display.count(totals.count, "directory", "directories")
-        intent = Text(f"{count}, {words.size(totals.size)}; frees {words.size(freed)} now. ", "bold")
+        intent = Text(self._intent(going), "bold")
         if self._checked is None:
             intent.append("Checking again…", words.palette["doubt"])
         elif self._failure:
@@ -150,16 +148,31 @@ class Confirmation(ModalScreen[Decision]):
         )
         self.query_one("#mode", Static).update(wording.stacked((choices, Text(effect))))
 
+    def _intent(self, going: list[Candidate]) -> str:
+        size, totals = self._words.size, Totals(going, self._scope.options.count_hard_links)
+        now = Totals(c for c in going if mode_for(c, self._mode) is Mode.DELETE).reclaim
+        # A tool's own command decides for itself how much of its store goes.
+        parts = [f"frees {'up to ' * any(c.find.action.words for c in going)}{size(now)} now"]
+        if later := totals.reclaim - now:
+            parts.append(f"{size(later)} later")
+        if shared := max(0, totals.size - totals.reclaim):
+            parts.append(f"{size(shared)} is shared and stays")
+        return f"{display.count(totals.count, 'directory', 'directories')}: {'; '.join(parts)}. "
+
     def _listed(self, going: list[Candidate], dropped: list[Candidate]) -> Table:
         words, muted = self._words, self._words.palette["muted"]
         table = Table.grid(Column(), Column(justify="right"), Column(overflow="fold"), padding=(0, 2, 0, 0))
         for candidate in (*dropped[:_MOST_LISTED], *going[:_MOST_LISTED]):
             fate, path = Text("dropped", words.palette["bad"]), Text(words.path(candidate.path))
-            if candidate.ready:
+            size, command = words.size(candidate.usage.reclaim), candidate.find.action.words
+            if candidate.ready and command:
+                fate, size = Text("run", words.palette["doubt"]), f"up to {size}"
+                path.append(f"\n{words.sentence(shlex.join(command))} (cannot be undone)", muted)
+            elif candidate.ready:
                 fate = Text(mode_for(candidate, self._mode), words.tone(candidate.verdict))
             else:
                 path.append(f"\n{words.sentence(str(candidate.reasons[0]))}", muted)
-            table.add_row(fate, Text(words.size(candidate.usage.size)), path)
+            table.add_row(fate, Text(size), path)
         if unlisted := sum(max(0, len(part) - _MOST_LISTED) for part in (going, dropped)):
             table.add_row("", "", Text(f"and {unlisted:,} smaller ones; w writes them all as a plan", muted))
         return table

@@ -1,6 +1,6 @@
-"""Small screens over the tree: a page of text, and a question with a typed answer."""
+"""Small screens over the tree: a page of text, a menu, and a question with a typed answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from rich.text import Text
@@ -9,38 +9,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Input, Static
+from textual.widgets import Input, OptionList, Static
 
-from dua_clean.tui import wording
 from dua_clean.tui.keys import in_order
-from dua_clean.tui.wording import Wording
-
-_HELP = (
-    ("j k ↑ ↓", "move; PgUp PgDn by a page, H G or Home End to the ends"),
-    ("l o Enter →", "open a group, or look inside a candidate"),
-    ("h u ← Backspace", "go back"),
-    ("Space d x", "toggle; toggle and move down; mark and move down"),
-    ("a", "mark all that is shown and ready, review aside"),
-    ("D Ctrl-R Delete", "check the marks again, and confirm"),
-    ("s m c n", "sort by size, age, count, name; again to reverse"),
-    ("/ .", "filter (Esc clears it); show what is refused"),
-    ("r R", "refresh the selection; refresh everything"),
-    ("w U", "write the marks as a plan; undo the last quarantine"),
-    ("i t q", "all reasons and notes; light or dark; quit"),
-)
-_VERDICTS = (
-    ("ready", "proven rebuildable or unreferenced"),
-    ("review", "plausible: it needs its own mark, and is quarantined"),
-    ("skip", "in use, locked or pinned"),
-    ("hold", "a check could not be completed"),
-    ("refused", "not disposable"),
-)
-
-
-def help_text(words: Wording) -> Text:
-    keys = (Text.assemble((f"{key:<17}", words.palette["accent"]), what) for key, what in _HELP)
-    verdicts = (Text.assemble((f"{name:<17}", words.tone(name)), what) for name, what in _VERDICTS)
-    return wording.stacked((*keys, Text(), *verdicts))
 
 
 class Scroller(VerticalScroll):
@@ -58,6 +29,40 @@ class Page(ModalScreen[None]):
         with Scroller(classes="dialog") as box:
             box.border_title, box.border_subtitle = self._title, "Esc closes"
             yield Static(self._text)
+
+
+class Menu(ModalScreen[str | None]):
+    """Dismissed with the key of the choice, or None on Esc. Enter takes the one under the cursor."""
+
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        {"escape,q": "dismiss", "enter": "choose", "j,down": "move(1)", "k,up": "move(-1)"}
+    )
+
+    def __init__(self, title: str, choices: Mapping[str, str], text: Text) -> None:
+        super().__init__()
+        self._title, self._keys, self._text = title, list(choices), text
+        prompts = (Text.assemble((f"{key}  ", "bold"), what) for key, what in choices.items())
+        self._list = OptionList(*prompts, compact=True)
+
+    def compose(self) -> ComposeResult:
+        with Scroller(classes="dialog menu", can_focus=False) as box:
+            box.border_title, box.border_subtitle = self._title, "Its key or Enter chooses, Esc cancels"
+            yield Static(self._text)
+            yield self._list
+
+    def take(self, key: events.Key) -> bool:
+        if is_choice := key.character in self._keys:
+            self.dismiss(key.character)
+        return is_choice
+
+    def action_move(self, step: int) -> None:
+        self._list.highlighted = ((self._list.highlighted or 0) + step) % len(self._keys)
+
+    def action_choose(self) -> None:
+        self.dismiss(self._keys[self._list.highlighted or 0])
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self._keys[event.option_index])
 
 
 class Question(ModalScreen[str | None]):

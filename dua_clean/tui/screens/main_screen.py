@@ -1,79 +1,63 @@
-"""The keys that start work: looking inside, refreshing, disposing, undoing and writing a plan."""
+"""The main screen's last layer, the keys that change things: dispose, undo, and write a plan."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
 from typing import ClassVar
 
 from rich.text import Text
 from textual import work
 from textual.binding import BindingType
 
-from dua_clean import api, display, paths, plan
+from dua_clean import display, paths
 from dua_clean.api import jobs, recovery
-from dua_clean.api.background import Background, JobFailed
-from dua_clean.api.jobs import Entry
-from dua_clean.model.action import Mode
-from dua_clean.model.candidate import Candidate, Choice, Outcome, Result
-from dua_clean.model.reasons import Code, Status, hold
-from dua_clean.scan.groups import Group
+from dua_clean.model.candidate import Candidate, Outcome, Result
+from dua_clean.model.reasons import Code, hold
 from dua_clean.tui.keys import in_order
 from dua_clean.tui.screens import dialogs
-from dua_clean.tui.screens.browser import Browser, Inside
 from dua_clean.tui.screens.confirm import Confirmation, Decision
-from dua_clean.tui.state import key_of
-
-_UNFINISHED = (
-    "Stopped early. What was not begun is untouched; `dua-clean purge --yes` ends any removal that was."
-)
+from dua_clean.tui.screens.scanning import Scanning
+from dua_clean.tui.widgets.panes import Hint
 
 
-class MainScreen(Browser):
+class MainScreen(Scanning):
     BINDINGS: ClassVar[list[BindingType]] = in_order(
-        {
-            "l,o,enter,right": "open",
-            "r": "refresh_selection",
-            "R": "refresh_all",
-            "D,ctrl+r,delete": "confirm",
-            "w": "write_plan",
-            "U": "undo",
-            "q": "leave",
-        }
+        {"D,ctrl+r,delete": "confirm", "w": "write_plan", "U": "undo", "q": "leave"}
+    )
+    HINTS = (
+        (
+            Hint("Space", "mark"),
+            Hint("a", "all", 1),
+            Hint("D", "delete"),
+            Hint("K", "keep", 2),
+            Hint("l", "open", 1),
+            Hint("h", "back", 3),
+            Hint("i", "details", 3),
+            Hint("/", "filter", 2),
+            Hint("s m c n", "sort", 4),
+        ),
+        (
+            Hint("+", "more kinds", 2),
+            Hint("S", "disk space", 2),
+            Hint("L", "history", 2),
+            Hint("U", "undo", 4),
+            Hint("r R", "refresh", 3),
+            Hint("w", "plan", 5),
+            Hint("?", "help"),
+            Hint("q", "quit"),
+        ),
     )
     _leave_when_done = False
     _last_batch: str | None = None
 
-    def on_mount(self) -> None:
-        self._scan(self.session.first_scan)
-
-    def action_open(self) -> None:
-        item, self.message = self.table.item, []
-        if isinstance(item, Group):
-            self.state.set_open(item, True)
-            self.show_rows(key_of(self.state.in_order(item.children.values())[0]))
-        elif item and self.session.check_entries and not os.path.lexists(item.path):
-            self.say(f"It no longer exists: {item.path}", "r refreshes it.")
-        elif isinstance(item, Candidate):
-            self._look(Inside(item), item.path)
-        elif item and item.is_directory and self.inside:
-            self._look(self.inside, item.path)
-
-    def action_refresh_selection(self) -> None:
-        if self.selection() and not self._is_busy():
-            self.state.clear_marks()
-            self._refresh([candidate.path for candidate in self.selection()])
-
-    def action_refresh_all(self) -> None:
-        if self.inside:
-            self.action_refresh_selection()
-        elif not self._is_busy():
-            self._scan(None)
+    def work_ended(self, kind: str) -> None:
+        super().work_ended(kind)
+        if self._leave_when_done and kind == "change":
+            self.app.exit()
 
     async def action_confirm(self) -> None:
-        if self._is_busy():
+        if self.is_busy("refresh"):
             return
         if not self.state.marks:
-            self.say("Nothing is marked. Space marks a row, and a marks all that is ready.")
+            self.hint("Mark something first: Space marks a row, and a all that is ready.")
             return
         marked, session = list(self.state.marks.values()), self.session
         await self.app.push_screen(
@@ -81,15 +65,19 @@ class MainScreen(Browser):
         )
 
     def action_undo(self) -> None:
-        if not self.session.read_only and not self._is_busy():
+        if not self.session.read_only and not self.is_busy():
             self._undo()
 
     async def action_write_plan(self) -> None:
-        if self.state.marks:
+        def answered(name: str | None) -> None:
+            if name:
+                self._write_plan(name)
+
+        if not self.state.marks:
+            self.hint("Nothing is marked, so there is no plan to write.")
+        elif not self.is_busy():
             question = dialogs.Question("Write the marks to", "", default="dua-clean-plan.json")
-            await self.app.push_screen(question, self._write_plan)
-        else:
-            self.say("Nothing is marked, so there is no plan to write.")
+            await self.app.push_screen(question, answered)
 
     def action_leave(self) -> None:
         if "change" in self.activities:
@@ -97,96 +85,6 @@ class MainScreen(Browser):
             self.activities["leave"] = "Quitting when done; Ctrl-C stops now"
         else:
             self.app.exit()
-
-    def _is_busy(self) -> bool:
-        if busy := not {"change", "refresh"}.isdisjoint(self.activities):
-            self.say("Wait for the work in hand to finish.")
-        return busy
-
-    @asynccontextmanager
-    async def _working(self, kind: str, doing: str) -> AsyncIterator[None]:
-        """Shows the activity in the header, and a job's failure in the detail pane."""
-        self.activities[kind] = doing
-        self.repaint()
-        try:
-            yield
-        except (JobFailed, OSError) as error:
-            failure = self.words.sentence(f"{doing} failed: {error}")
-            self.say(Text(failure, self.words.palette["bad"]))
-            self.notes.append(failure)
-            self.session.failed |= kind != "look"
-        finally:
-            self.activities.pop(kind, None)
-        self.measure_free_space()
-        self.show_rows()
-        if self._leave_when_done and kind == "change":
-            self.app.exit()
-
-    def _messages(self, job: Callable[..., Iterator[object]], *arguments: object) -> Background:
-        return Background(job, self.session.scope, *arguments)
-
-    @work(group="scan", exclusive=True)
-    async def _scan(self, begun: api.AsyncScan | None) -> None:
-        self.state.clear()
-        self.notes, self.message = [], []
-        self.measure_free_space()
-        async with self._working("scan", "Scanning"):
-            self.show_rows()
-            scan = begun or api.scan_async(self.session.scope)
-            async for batch in scan.batches():
-                await self.give_way_to_keys()
-                for candidate in batch:
-                    self.state.add(candidate)
-                self.activities["scan"] = f"Scanning, {scan.progress.seen:,} entries"
-                if batch:
-                    self.rows_changed()
-            self.notes += (*scan.progress.problems, *scan.progress.notes)
-            top = list(self.state.forest.top.children.values())
-            if len(top) == 1 and isinstance(top[0], Group):
-                self.state.set_open(top[0], True)  # a single closed row would say nothing
-
-    @work(group="look", exclusive=True)
-    async def _look(self, inside: Inside, directory: str) -> None:
-        async with self._working("look", "Sizing"):
-            inside.levels.append((directory, await self._entries(directory)))
-            self.inside, self.cursor_key = inside, None
-
-    async def _entries(self, directory: str) -> list[Entry]:
-        return [entry async for entries in self._messages(jobs.look_inside, directory) for entry in entries]
-
-    async def _rechecked(self, wanted: list[str]) -> list[Candidate]:
-        choices = [Choice(path, allow_review=True) for path in wanted]
-        return [
-            one.by_mode[Mode.DELETE] async for one in self._messages(jobs.recheck, choices, (Mode.DELETE,))
-        ]
-
-    @work(group="refresh")
-    async def _refresh(self, wanted: list[str]) -> None:
-        self.workers.cancel_group(self, "look")
-        inside = self.inside
-        async with self._working("refresh", "Checking again"):
-            fresh = await self._rechecked(wanted)
-            self.state.replace(fresh)
-            if inside and inside is self.inside:
-                await self._return_to(inside, fresh[0])
-            elif lost := [c for c in fresh if c.status in (Status.GONE, Status.REFUSED)]:
-                self.say(*(self.words.result(Result.stopped(candidate)) for candidate in lost))
-
-    async def _return_to(self, before: Inside, owner: Candidate) -> None:
-        """Back to the same place in a candidate, or as near as still exists; out of it if it is unsafe."""
-        if owner.status not in (Status.READY, Status.SKIP):
-            self.leave_candidate()
-            self.say(f"Left it, because it is now {owner.status}:", *self.words.about_candidate(owner))
-            return
-        after = Inside(owner)
-        for directory, _ in before.levels:
-            if not os.path.isdir(directory) or os.path.islink(directory):
-                self.say(f"It is no longer a directory: {directory}")
-                break
-            after.levels.append((directory, await self._entries(directory)))
-        if self.inside is before:
-            after.levels = after.levels[: len(before.levels)]  # the user may have gone up meanwhile
-            self.inside = after if after.levels else None
 
     def _decided(self, decision: Decision | None) -> None:
         if decision is None or self.session.read_only:
@@ -203,36 +101,37 @@ class MainScreen(Browser):
         session, going = self.session, decision.going
         results: list[Result] = []
         outcomes: dict[str, Outcome] = {}
+        waiting = {candidate.path: candidate for candidate in going}
         self.table.outcomes, closing = outcomes, []
-        session.summary.append(_UNFINISHED)
-        async with self._working("change", "Disposing"):
+        async with self.working("change", "Disposing"):
             try:
-                async for message in self._messages(jobs.dispose, going, decision.mode, session.size_format):
-                    if not isinstance(message, Result):
-                        closing = message
-                        continue
-                    results.append(message)
-                    session.results.append(message)
-                    outcomes[message.candidate.path] = message.outcome
-                    self._last_batch = (
-                        message.detail if message.outcome is Outcome.QUARANTINED else self._last_batch
-                    )
-                    self.activities["change"] = f"Disposing, {len(results):,} of {len(going):,} done"
-                    self.say(*map(self.words.result, results[-4:]))
-                    self.table.refresh()
+                async for message in self.job(jobs.dispose, going, decision.mode, session.size_format):
+                    if isinstance(message, str):
+                        session.unfinished = jobs.Disposal(message, waiting)
+                    elif isinstance(message, Result):
+                        results.append(message)
+                        session.results.append(message)
+                        waiting.pop(message.path, None)
+                        outcomes[message.path] = message.outcome
+                        if message.outcome is Outcome.QUARANTINED:
+                            self._last_batch = message.detail
+                        self.activities["change"] = f"Disposing, {len(results):,} of {len(going):,} done"
+                        self.report(*map(self.words.result, results[-4:]))
+                        self.table.refresh()
+                    else:
+                        session.unfinished, closing = None, message
             finally:
                 self.table.outcomes = {}
                 kept = [_as_it_stands(result) for result in results if not result.disposed]
-                self.state.replace(kept, without=(r.candidate.path for r in results if r.disposed))
-            session.summary.remove(_UNFINISHED)
+                self.state.replace(kept, without=(result.path for result in results if result.disposed))
             session.summary += closing
-            self.say(*closing, *map(self.words.result, sorted(results, key=lambda r: r.disposed)[:500]))
+            self.report(*closing, *map(self.words.result, sorted(results, key=lambda r: r.disposed)[:500]))
 
     @work(group="change")
     async def _undo(self) -> None:
-        async with self._working("change", "Restoring"):
+        async with self.working("change", "Restoring"):
             batch, self._last_batch = self._last_batch, None
-            answers = [answer async for answer in self._messages(recovery.restore, batch)]
+            answers = [answer async for answer in self.job(recovery.restore, batch)]
             back = [one.path for one in answers if not one.reasons]
             lines = [f"Restored {display.count(len(back), 'directory', 'directories')} from the quarantine."]
             lines += (f"Still in quarantine: {one.path}: {why}" for one in answers for why in one.reasons)
@@ -241,25 +140,16 @@ class MainScreen(Browser):
             self.session.summary += lines if answers else ()
             known = {result.candidate.path for result in self.session.results}
             here = [path for path in back if path in known or paths.nearest(path, self.session.scope.roots)]
-            self.state.replace(await self._rechecked(here))
-            self.say(*(lines if answers else ["Nothing is in quarantine."]))
+            self.state.replace([one async for one in self.job(jobs.refresh, here)])
+            self.report(*(lines if answers else ["Nothing is in quarantine."]))
 
-    def _write_plan(self, name: str | None) -> None:
-        if not name:
-            return
-        scope, marked = self.session.scope, list(self.state.marks.values())
-        file = scope.host.expand(name)
-        if os.path.lexists(file):
-            self.say(f"Not written: {file} exists already. Press w and give another name.")
-            return
-        try:
-            plan.write(file, plan.document(marked, scope))
-        except OSError as error:
-            self.say(f"Not written: {display.cause(error)}")
-            return
-        lines = [f"Wrote {file}. To apply it:", plan.apply_command(file, marked, scope)]
-        self.session.summary += lines
-        self.say(*(Text(display.escape(line)) for line in lines))
+    @work(group="change")
+    async def _write_plan(self, name: str) -> None:
+        async with self.working("change", "Writing the plan"):
+            file = os.path.join(os.getcwd(), self.session.scope.host.expand(name))
+            async for written, lines in self.job(jobs.write_plan, file, list(self.state.marks.values())):
+                self.session.summary += lines if written else ()
+                self.report(*(Text(display.escape(line)) for line in lines))
 
 
 def _as_it_stands(result: Result) -> Candidate:

@@ -1,202 +1,174 @@
-"""The tree of groups and candidates. It paints only the lines in sight, so its size costs nothing."""
+"""The rows of groups, candidates and their content, and what a click on them means."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import ClassVar, NamedTuple
+from itertools import accumulate
+from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
-from rich.segment import Segment
-from rich.style import Style
-from textual import events
-from textual.binding import BindingType
-from textual.geometry import Size
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
 
-from dua_clean import display
+from dua_clean import display, paths
 from dua_clean.model.candidate import Candidate, Outcome
 from dua_clean.scan.groups import Group
 from dua_clean.tui import wording
-from dua_clean.tui.keys import in_order
-from dua_clean.tui.state import Item, Order, State, figures, key_of
-from dua_clean.tui.wording import BOLD, Wording
+from dua_clean.tui.state import Item, Order, State
+from dua_clean.tui.widgets.row_list import Cell, RowList
+from dua_clean.tui.wording import BOLD, PLAIN, Wording
 
-_PLAIN = Style()
-# From this screen width on: the widths of the bar, the count and the type.
-_WIDTHS = ((120, (16, 6, 13)), (100, (10, 6, 10)), (70, (5, 6, 8)), (0, (0, 0, 0)))
+# From this width on: the widths of the bar, the count and the type.
+_WIDTHS = ((128, (16, 6, 13)), (98, (6, 6, 9)), (60, (5, 0, 0)), (0, (0, 0, 0)))
+_LEAST_NAME = 18
 
 
 class _Columns(NamedTuple):
-    """Widths. A column with none is left out."""
+    """Widths, each with the gap after it. A column with none is left out."""
 
+    mark: int
     size: int
     bar: int
     name: int
     entries: int
+    age: int
     kind: int
+    status: int
 
     @classmethod
-    def fitting(cls, width: int, size_format: str) -> _Columns:
-        size = {"bytes": 14, "binary": 10}.get(size_format, 8)
+    def fitting(cls, width: int, size_width: int, order: Order) -> _Columns:
         bar, entries, kind = next(widths for least, widths in _WIDTHS if width >= least)
-        others = 5 + sum(column + 1 for column in (size, bar, entries, 4, kind, 7) if column)
-        return cls(size, bar, max(8, width - others), entries, kind)
+        entries = 6 if order is Order.COUNT else entries
+        columns = cls(*(one and one + 1 for one in (3, size_width, bar, 0, entries, 5, kind, 6)))
+        return columns._replace(name=max(9, width - sum(columns)))
 
-    def line(self, *cells: tuple[str, Style]) -> list[Segment]:
+    def line(self, *cells: Cell) -> list[Cell]:
         """From the mark, size, bar, name, note, count, age, type and status."""
         mark, size, bar, name, note, entries, age, kind, status = cells
-        title = wording.shortened(name[0], self.name)
-        room, remark = self.name - cell_len(title), note[0]
-        if cell_len(remark) > room:
-            remark = set_cell_size(remark, room - 1) + "…" if room > 24 else ""
         return [
-            Segment(mark[0], mark[1]),
-            Segment(f"{size[0]:>{self.size}} ", size[1]),
-            Segment(f"{bar[0]:<{self.bar}} " if self.bar else "", bar[1]),
-            Segment(title, name[1]),
-            Segment(set_cell_size(remark, room) + " ", note[1]),
-            Segment(f"{entries[0]:>{self.entries}} " if self.entries else "", entries[1]),
-            Segment(f"{age[0]:>4} ", age[1]),
-            Segment(set_cell_size(kind[0], self.kind) + " " if self.kind else "", kind[1]),
-            Segment(status[0], status[1]),
+            (mark[0].ljust(self.mark), mark[1]),
+            (f"{size[0]} ".rjust(self.size), size[1]),
+            (bar[0].ljust(self.bar), bar[1]),
+            name,
+            (set_cell_size(note[0], max(0, self.name - 1 - cell_len(name[0]))) + " ", note[1]),
+            (f"{entries[0]} ".rjust(self.entries) if self.entries else "", entries[1]),
+            (f"{age[0]} ".rjust(self.age), age[1]),
+            (set_cell_size(kind[0], self.kind - 1) + " " if self.kind else "", kind[1]),
+            status,
         ]
 
 
-class CandidateTree(ScrollView, can_focus=True):
-    """Line 0 holds the column titles and does not scroll."""
+# By column: the order that a click on its title asks for.
+_ORDERS = (None, Order.SIZE, Order.SIZE, Order.NAME, Order.COUNT, Order.AGE)
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {"tree--cursor"}
-    BINDINGS: ClassVar[list[BindingType]] = in_order(
-        {
-            "j,down": "move(1)",
-            "k,up": "move(-1)",
-            "pagedown,ctrl+d": "page(1)",
-            "pageup,ctrl+u": "page(-1)",
-            "H,home": "move(-1000000000)",
-            "G,end": "move(1000000000)",
-        }
-    )
 
-    def __init__(
-        self,
-        state: State,
-        roots: tuple[str, ...],
-        words: Callable[[], Wording],
-        moved: Callable[[], None],
-    ) -> None:
-        super().__init__()
-        self._state, self._roots, self._words, self._moved = state, roots, words, moved
-        self.rows: list[Item] = []
-        self.cursor = 0
+class CandidateTree(RowList[Item]):
+    def __init__(self, state: State, words: Wording, moved: Callable[[], None]) -> None:
+        super().__init__(words, moved)
+        self._state = state
+        self.roots: tuple[str, ...] = ()
         self.owner: Candidate | None = None  # the candidate whose content is shown
         self.outcomes: Mapping[str, Outcome] = {}
-        self.placeholder = ""
-        self._largest = 0
+        self.largest = 0
 
-    @property
-    def item(self) -> Item | None:
-        return self.rows[self.cursor] if self.rows else None
+    def action_at(self, x: int, row: Item | None, width: int) -> str | None:
+        columns = self._columns(width)
+        if row is None:
+            order = next((o for o, end in zip(_ORDERS, accumulate(columns), strict=False) if x < end), None)
+            return order and f"sort('{order}')"
+        if x < columns.mark:
+            return "mark(True, 0)"
+        arrow = columns.mark + columns.size + columns.bar + len(self._indent(self._around(row)))
+        return "fold" if isinstance(row, Group) and abs(x - arrow) <= 1 else None
 
-    def show(self, rows: Mapping[str, Item], key: str | None, largest: int) -> None:
-        """New rows, with the cursor on `key` if it is among them."""
-        is_same_row = self.item is not None and key_of(self.item) == key
-        self.rows, self._largest, before = list(rows.values()), largest, self.cursor
-        index = 0 if key is None else list(rows).index(key) if key in rows else before
-        self.cursor = max(0, min(index, len(rows) - 1))
-        self.virtual_size = Size(0, len(rows) + 1)
-        top = self.scroll_offset.y
-        self._scroll(top + self.cursor - before if top and is_same_row else top)  # at the same height
-        self.refresh()
-
-    def action_move(self, step: int) -> None:
-        before, self.cursor = self.cursor, max(0, min(self.cursor + step, len(self.rows) - 1))
-        self._scroll(self.scroll_offset.y)
-        self.refresh_line(before + 1)
-        self.refresh_line(self.cursor + 1)
-        self._moved()
-
-    def action_page(self, direction: int) -> None:
-        self.action_move(direction * max(1, self.size.height - 2))
-
-    def on_click(self, event: events.Click) -> None:
-        if (at := event.get_content_offset(self)) and at.y:
-            self.action_move(self.scroll_offset.y + at.y - 1 - self.cursor)
-
-    def on_resize(self) -> None:
-        self._scroll(self.scroll_offset.y)
-
-    def _scroll(self, top: int) -> None:
-        height = max(1, self.size.height - 1)
-        top = max(0, self.cursor - height + 1, min(top, self.cursor, len(self.rows) - height))
-        if top != self.scroll_offset.y:
-            self.scroll_to(y=top, animate=False, immediate=True, force=True)
-
-    def render_line(self, y: int) -> Strip:
-        words, width = self._words(), self.scrollable_content_region.width
-        columns = _Columns.fitting(width, words.size_format)
-        index, base = self.scroll_offset.y + y - 1, self.rich_style
-        segments = []
-        if y == 0:
-            segments = self._titles(columns, words.palette["muted"])
-        elif index < len(self.rows):
-            segments = self._row(self.rows[index], index == self.cursor, columns, words)
-            if index == self.cursor:
-                base += self.get_component_rich_style("tree--cursor")
-        elif not self.rows and y == 2:
-            segments = [Segment(f"  {self.placeholder}")]
-        return Strip(segments).adjust_cell_length(width, _PLAIN).apply_style(base)
-
-    def _titles(self, columns: _Columns, style: Style) -> list[Segment]:
-        state = self._state
+    def titles(self, width: int) -> list[Cell]:
+        state, muted = self._state, self.words.palette["muted"]
         arrow = "↑" if state.reversed != (state.order is Order.NAME) else "↓"
+        names = ("Size" if self.owner else "Frees", "Age", "Items", "Name")
         size, age, count, name = (
-            title + arrow * (order is state.order)
-            for order, title in zip(Order, ("Size", "Age", "Items", "Name"), strict=True)
+            title + arrow * (order is state.order) for order, title in zip(Order, names, strict=True)
         )
-        titles = (" " * 5, size, "", f"  {name}", "", count, age, "Type", "Status")
-        return columns.line(*((title, style) for title in titles))
+        titles = ("", size, "", f"  {name}", "", count, age, "Type", "Status")
+        return self._columns(width).line(*((title, muted) for title in titles))
 
-    def _row(self, item: Item, is_cursor: bool, columns: _Columns, words: Wording) -> list[Segment]:
-        state, muted = self._state, words.palette["muted"]
-        size, entries, newest = figures(item)
-        fold, note, kind = " ", "", ""
-        around = list(state.groups_around(item)) if isinstance(item, Group | Candidate) else []
-        if isinstance(item, Group):
-            digest = state.digest(item)
-            ready = digest.verdicts["ready"]
-            whole = digest.marked and digest.marked_proven == ready
-            mark = "[x]" if whole else "[-]" if digest.marked else "[ ]" if ready else ""
-            fold, note = "▾" if state.is_open(item) else "▸", f"  {ready:,}/{digest.seen:,} ready"
-            kind = next(iter(digest.ecosystems)) if len(digest.ecosystems) == 1 else "mixed"
-            status = next(iter(digest.verdicts)) if len(digest.verdicts) == 1 else "mixed"
-            note = f"  ({digest.seen:,})" if status != "mixed" else note
-        else:
-            candidate = item if isinstance(item, Candidate) else self.owner
-            assert candidate is not None
-            mark = "[x]" if candidate.path in state.marks else "[ ]" if candidate.ready else ""
-            status = ""
-            if isinstance(item, Candidate):
-                kind = item.find.ecosystem
-                status = self.outcomes.get(item.path, item.verdict).replace("quarantined", "moved")
-                if not item.proven:
-                    reason = item.reasons[0]
-                    note = f"  ({words.sentence(str(reason)) if columns.name > 60 else reason.code})"
+    def cells(self, row: Item, width: int) -> list[Cell]:
+        state, words, columns = self._state, self.words, self._columns(width)
+        muted, accent = words.palette["muted"], words.palette["accent"]
+        mark, fold, kind, status, notes = (
+            self._of_group(row) if isinstance(row, Group) else self._of_member(row)
+        )
+        size, entries = state.size(row), state.entries(row)
         tone = words.tone(status)
-        emphasis = words.palette["accent"] + BOLD if mark in ("[x]", "[-]") else _PLAIN
-        title = words.title(item, around[0] if around else None, self._roots)
-        name = f"{'  ' * min(len(around), 6)}{fold} {title}"
+        emphasis = accent + BOLD if mark in ("[x]", "[-]") else PLAIN
+        name, note = self._name_and_note(row, fold, notes, columns.name - 1)
         return columns.line(
-            (f"{'>' if is_cursor else ' '}{mark:<4}", emphasis or (_PLAIN if is_cursor else muted)),
+            (mark, emphasis or (PLAIN if row is self.item else muted)),
             (words.size(size) if entries else "-", emphasis),
             (
-                wording.bar(size, self._largest, columns.bar),
-                words.palette["accent"] if status in ("", "mixed") else tone,
+                wording.bar(size, self.largest, max(0, columns.bar - 1)),
+                accent if status in ("", "mixed") else tone,
             ),
-            (name, emphasis + (BOLD if isinstance(item, Group) else _PLAIN)),
-            (note, muted if isinstance(item, Group) else tone),
+            (name, emphasis + (BOLD if isinstance(row, Group) else PLAIN)),
+            (note, tone if isinstance(row, Candidate) and not row.proven else muted),
             (wording.short_count(entries), muted),
-            (wording.age(newest), muted),
-            (display.escape(kind), _PLAIN),
+            (wording.age(state.last_change(row)), muted),
+            (display.escape(kind), PLAIN),
             (status, tone),
         )
+
+    def _of_group(self, group: Group) -> _Look:
+        digest = self._state.digest(group)
+        ready = digest.verdicts["ready"]
+        whole = digest.marked and digest.marked_proven == ready
+        status = next(iter(digest.verdicts)) if len(digest.verdicts) == 1 else "mixed"
+        return _Look(
+            "[x]" if whole else "[-]" if digest.marked else "[ ]" if ready else "",
+            "▾" if self._state.is_open(group) else "▸",
+            next(iter(digest.ecosystems)) if len(digest.ecosystems) == 1 else "mixed",
+            status,
+            (f"{ready:,}/{digest.seen:,} ready" if status == "mixed" else f"{digest.seen:,}", ""),
+        )
+
+    def _of_member(self, row: Item) -> _Look:
+        candidate = row if isinstance(row, Candidate) else self.owner
+        assert candidate is not None
+        mark = "[x]" if candidate.path in self._state.marks else "[ ]" if candidate.ready else ""
+        if candidate is not row:
+            return _Look(mark)
+        status = self.outcomes.get(candidate.path, candidate.verdict).replace("quarantined", "moved")
+        notes = ("", "")
+        if not candidate.proven:
+            notes = candidate.reasons[0].code, self.words.sentence(str(candidate.reasons[0]))
+        elif candidate.is_overruled:
+            notes = "overruled", ""
+        elif shared := self.words.shared(candidate):
+            notes = f"+{shared} shared", ""
+        return _Look(mark, " ", candidate.find.ecosystem, status, notes)
+
+    def _name_and_note(self, row: Item, fold: str, notes: tuple[str, str], width: int) -> tuple[str, str]:
+        """The name makes room for the short note. The long one takes its place where there is room."""
+        around, (short, long) = self._around(row), notes
+        lead = f"{self._indent(around)}{fold} "
+        title = self.words.title(row, around[0] if around else None, self.roots)
+        telling = paths.name(row.find.repository or "") if isinstance(row, Candidate) else ""
+        wanted = width - len(lead) - (len(short) + 4 if short else 0)
+        name = lead + wording.short_path(title, min(max(wanted, _LEAST_NAME), width - len(lead)), telling)
+        room = width - cell_len(name) - 4
+        if long and room > len(short) + 16:
+            short = long if cell_len(long) <= room else set_cell_size(long, room - 1).rstrip() + "…"
+        return name, f"  ({short})" if 0 < cell_len(short) <= room else ""
+
+    def _around(self, row: Item) -> list[Group]:
+        return list(self._state.groups_around(row)) if isinstance(row, Group | Candidate) else []
+
+    def _indent(self, around: list[Group]) -> str:
+        return "  " * min(len(around), 6)
+
+    def _columns(self, width: int) -> _Columns:
+        return _Columns.fitting(width, self.words.size_width, self._state.order)
+
+
+class _Look(NamedTuple):
+    mark: str
+    fold: str = " "
+    kind: str = ""
+    status: str = ""
+    notes: tuple[str, str] = ("", "")  # a short one, and one to show instead if it fits

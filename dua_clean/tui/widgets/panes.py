@@ -1,79 +1,86 @@
-"""The header above the tree, and the line of keys below it."""
+"""The header above the rows, and the keys below them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rich.cells import cell_len
+from rich.style import Style
 from rich.text import Text
+from textual import events
+from textual.widgets import Static
 
-from dua_clean import display
-from dua_clean.model.options import Scope
+from dua_clean.api.jobs import Disk
+from dua_clean.model.options import Options
 from dua_clean.tui import wording
-from dua_clean.tui.state import State
-from dua_clean.tui.wording import Wording
+from dua_clean.tui.wording import BOLD, Wording
 
-# In the order shown, each with its rank: on a narrow screen the highest ranks give way.
-_KEYS = (
-    ("space", "mark", 0),
-    ("a", "all", 1),
-    ("l", "open", 1),
-    ("h", "back", 2),
-    ("D", "delete", 0),
-    ("/", "filter", 2),
-    ("s m c n", "sort", 3),
-    ("r R", "refresh", 3),
-    ("i", "details", 4),
-    ("w", "plan", 4),
-    ("U", "undo", 4),
-    ("?", "help", 0),
-    ("q", "quit", 0),
-)
+_LIFTS = ("ignore_live", "ignore_idle", "no_protect_locked")
+_NEARLY_FULL = 0.9
 
 
-def header(
-    words: Wording,
-    scope: Scope,
-    state: State,
-    place: str,
-    activity: str,
-    free: int | None,
-    width: int,
+class Hint(NamedTuple):
+    key: str
+    action: str
+    rank: int = 0  # on a narrow screen the highest give way
+
+
+class KeyBar(Static):
+    """A click on a hint presses its key."""
+
+    ALLOW_SELECT = False
+
+    def show(self, words: Wording, lines: Sequence[Sequence[Hint]], width: int, height: int) -> None:
+        together = [hint for line in lines for hint in line]
+        if height == 1 or _length(together) <= width:
+            lines = [together]
+        self.update(wording.stacked(_fitted(line, words, width) for line in lines))
+
+    def on_click(self, event: events.Click) -> None:
+        if key := event.style.meta.get("key"):
+            self.app.simulate_key(key)
+
+
+def _length(hints: Sequence[Hint]) -> int:
+    return sum(cell_len(hint.key + hint.action) + 3 for hint in hints) - 2
+
+
+def _fitted(hints: Sequence[Hint], words: Wording, width: int) -> Text:
+    shown = list(hints)
+    while _length(shown) > width and (last := max(reversed(shown), key=lambda hint: hint.rank)).rank:
+        shown.remove(last)
+    parts = []
+    for key, action, _ in shown:
+        parts.append(Text.assemble((key, words.palette["accent"] + BOLD), f" {action}"))
+        first = key.split()[0]
+        name = {"Esc": "escape"}.get(first, first.lower() if len(first) > 1 else first)
+        parts[-1].stylize(Style.from_meta({"key": name}))
+    return Text("  ").join(parts)
+
+
+def top_line(
+    words: Wording, options: Options, place: str, activity: str, disk: Disk | None, width: int
 ) -> Text:
-    muted, accent = words.palette["muted"], words.palette["accent"]
-    lifted = ["--ignore-live"] if scope.options.ignore_live else []
-    lifted += ["--no-protect-locked"] if scope.options.no_protect_locked else []
+    lifted = "".join(f"--{name.replace('_', '-')}  " for name in _LIFTS if getattr(options, name))
     right = Text.assemble(
-        (f"{' '.join(lifted)}  " if lifted else "", words.palette["bad"] + wording.BOLD),
-        (f"{activity}  " if activity else "", words.palette["doubt"]),
-        (f"{words.size(free)} free" if free is not None else "", muted),
+        (lifted, words.palette["bad"] + BOLD), (f"{activity}  " if activity else "", words.palette["doubt"])
     )
-    place += f"  /{display.escape(state.filter)}" if state.filter else ""
-    left = Text.assemble(
-        ("dua-clean ", accent + wording.BOLD), wording.shortened(place, width - right.cell_len - 12)
-    )
-    totals = Text.assemble(
-        ("Found ", muted),
-        words.amount(state.found),
-        ("  Ready ", muted),
-        (words.amount(state.ready), words.palette["good"]),
-        ("  Marked ", muted),
-        (words.amount(state.marked), accent + wording.BOLD if state.marks else ""),
-    )
-    refused = f"{state.refused:,} refused" if state.refused else ""
-    if refused and width - totals.cell_len > len(refused) + 12:
-        refused += " (. hides)" if state.show_refused else " (. shows)"
-    return wording.stacked((_spread(left, right, width), _spread(totals, Text(refused, muted), width)))
+    if disk:
+        right += _fullness(words, disk, with_bar=width - right.cell_len - cell_len(place) > 50)
+    place = wording.short_path(place, max(8, width - right.cell_len - 12))
+    return spread(Text.assemble(("dua-clean ", words.palette["accent"] + BOLD), place), right, width)
 
 
-def keys(words: Wording, width: int, pairs: Sequence[tuple[str, str, int]] = _KEYS) -> Text:
-    for rank in range(4, -1, -1):
-        shown = [(key, action) for key, action, own_rank in pairs if own_rank <= rank]
-        if sum(cell_len(key + action) + 3 for key, action in shown) - 2 <= width:
-            break
-    style = words.palette["accent"] + wording.BOLD
-    return Text("  ").join(Text.assemble((key, style), f" {action}") for key, action in shown)
+def _fullness(words: Wording, disk: Disk, with_bar: bool) -> Text:
+    muted = words.palette["muted"]
+    tone = words.palette["bad"] if disk.fullness >= _NEARLY_FULL else words.palette["accent"]
+    filled = round(10 * disk.fullness)
+    gauge = Text.assemble(("━" * filled, tone), ("─" * (10 - filled), muted), " ") if with_bar else ""
+    return Text.assemble(gauge, (f"{disk.percent}% full", tone), (f", {words.size(disk.free)} free", muted))
 
 
-def _spread(left: Text, right: Text, width: int) -> Text:
-    line = Text.assemble(left, " " * max(1, width - left.cell_len - right.cell_len), right)
+def spread(left: Text, right: Text, width: int) -> Text:
+    """One line, with what fits of `left` and all or none of `right`."""
+    gap = width - left.cell_len - right.cell_len
+    line = Text.assemble(left, " " * gap, right) if gap > 0 else left.copy()
     line.truncate(width)
     return line
