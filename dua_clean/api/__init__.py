@@ -5,6 +5,7 @@ The manual's page on the API describes the names in `__all__`. The modules of th
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
@@ -20,6 +21,7 @@ from dua_clean.model.reasons import Code, Reason, Status
 
 if TYPE_CHECKING:
     from dua_clean.api.accounting import Account
+    from dua_clean.api.rebuilding import Rebuilt
     from dua_clean.api.recovery import PastBatch, Restored
 
 __all__ = [
@@ -40,6 +42,7 @@ __all__ = [
     "history",
     "keep",
     "kept",
+    "rebuild",
     "restore",
     "scan",
     "scan_async",
@@ -93,6 +96,15 @@ def restore(batch: str | None = None, paths: Paths = (), roots: Paths = ()) -> l
 
     scope = settings.scope_within(roots, settings.options_of({}), Host.current())
     return list(recovery.restore(scope, batch, settings.several(paths)))
+
+
+def rebuild(target: Path | None = None) -> list[Rebuilt]:
+    """Run the saved steps for a batch, the newest by default, or for what was removed at or under a path."""
+    from dua_clean.api import rebuilding
+
+    host = Host.current()
+    selected = rebuilding.select(host, None if target is None else os.fspath(target))
+    return list(rebuilding.run(host, selected, capture=True))
 
 
 def history() -> list[PastBatch]:

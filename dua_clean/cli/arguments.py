@@ -137,6 +137,13 @@ def _restore(parser: ArgumentParser) -> None:
     _output(parser)
 
 
+def _rebuild(parser: ArgumentParser) -> None:
+    what = "a removed directory, a project above it, or a batch; default: the newest batch"
+    parser.add_argument("target", nargs="?", type=values.path, metavar="PATH|BATCH", help=what)
+    _flag(parser, "-y", "--yes", help="run the steps; without it, they are only printed")
+    _output(parser)
+
+
 def _purge(parser: ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="*", metavar="BATCH", help="these only, or an unfinished removal's path"
@@ -187,6 +194,7 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], object]]] = {
     "plan": ("write what is ready as a plan to read and edit", _plan),
     "apply": ("check a plan's entries again and dispose of them; a dry run without --yes", _apply),
     "restore": ("put a quarantined batch back", _restore),
+    "rebuild": ("make again what was removed; prints the steps without --yes", _rebuild),
     "purge": ("delete quarantined batches for good; a dry run without --yes", _purge),
     "history": ("list past disposals, and what is in quarantine", _history),
     "why": ("give every check's answer for one path", _why),

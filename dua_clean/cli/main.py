@@ -24,6 +24,7 @@ _HANDLERS = {
     "sweep": "commands.sweep:sweep",
     "apply": "commands.sweep:apply",
     "restore": "commands.recover:restore",
+    "rebuild": "commands.rebuild:rebuild",
     "purge": "commands.recover:purge",
     "history": "commands.recover:history",
     "completion": "parser:completion",

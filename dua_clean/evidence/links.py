@@ -1,9 +1,15 @@
-"""Where symlinks lead: those of commands, of installed tools, and of projects that are in use."""
+"""Where symlinks lead: those of commands, of installed tools, and of projects that are in use.
 
-from collections.abc import Iterator, Mapping
+Each answer has, for every path that is needed, a sentence on what needs it.
+"""
 
-from dua_clean import paths
+from collections.abc import Iterable, Iterator, Mapping
+
+from dua_clean import locations, paths
+from dua_clean.evidence import referrers
 from dua_clean.evidence.memo import Memo, Trail
+from dua_clean.evidence.programs import search_path
+from dua_clean.model.host import Host
 
 # Code in a package loads what is installed beside its manifest, or beside one further up.
 _SERVED_BY = {"package.json": "node_modules", "composer.json": "vendor"}
@@ -12,38 +18,83 @@ _PROJECT_MARKERS = frozenset(
 )
 
 
-def needed_by(trail: Trail, home: str, memo: Memo) -> Iterator[str]:
-    """The places on a trail, and the dependencies of the package that it ends in."""
-    yield from trail.places
-    for directory in (trail.end, *paths.ancestors(trail.end)) if trail.status else ():
-        if paths.within(home, directory):
-            break
-        for manifest, dependencies in _SERVED_BY.items():
-            if memo.follow(f"{directory}/{manifest}").is_file:
-                yield from memo.follow(f"{directory}/{dependencies}").places
+class Links:
+    def __init__(self, host: Host, memo: Memo) -> None:
+        self._host, self._memo = host, memo
 
+    def command_directories(self) -> list[str]:
+        usual = (path for place in referrers.COMMANDS for path in locations.spellings(place, self._host))
+        return list(
+            dict.fromkeys(self._memo.follow(path).end for path in (*search_path(self._host.env), *usual))
+        )
 
-def from_projects(working: Mapping[str, str], home: str, memo: Memo) -> dict[str, str]:
-    """What the projects around these paths link to. Both have a sentence for each path."""
-    found: dict[str, str] = {}
-    for directory, doing in paths.by_directory(zip(working.values(), working, strict=True)).items():
-        if not paths.within(home, directory):
-            for place, link in memo.get(_from_project, directory, home).items():
-                found[place] = f"{link} leads to it, and {doing.partition(') ')[0]}) uses that project"
-    return found
+    def of_commands(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for directory in self.command_directories():
+            found |= self._memo.get(self._of_commands, directory)
+        return found
 
+    def of_installs(self) -> dict[str, str]:
+        return self._memo.get(self._of_installs)
 
-def _from_project(memo: Memo, directory: str, home: str) -> dict[str, str]:
-    entries = memo.entries(directory)
-    if _PROJECT_MARKERS.isdisjoint(entry.name for entry in entries):
-        return {}
-    packages = memo.entries(f"{directory}/node_modules")
-    packages += [
-        inner for scope in packages if scope.name.startswith("@") for inner in memo.entries(scope.path)
-    ]
-    found: dict[str, str] = {}
-    for link in (entry.path for entry in (*packages, *entries) if entry.is_symlink()):
-        trail = memo.follow(link)
-        if not paths.within(trail.end, directory):
-            found |= dict.fromkeys(needed_by(trail, home, memo), link)
-    return found
+    def of_projects(self, users: Mapping[str, str]) -> dict[str, str]:
+        """Of the projects around these paths, each of which has its user's name."""
+        return {
+            place: f"{link} leads to it, and {who} uses that project"
+            for directory, who in paths.by_directory(zip(users.values(), users, strict=True)).items()
+            if not paths.within(self._host.home, directory)
+            for place, link in self._memo.get(self._of_project, directory).items()
+        }
+
+    def needed_by(self, trail: Trail) -> Iterator[str]:
+        """The places on a trail, and the dependencies of the package that it ends in."""
+        yield from trail.places
+        for directory in (trail.end, *paths.ancestors(trail.end))[trail.is_file :] if trail.status else ():
+            if paths.within(self._host.home, directory):
+                break
+            for manifest, dependencies in _SERVED_BY.items():
+                if self._memo.follow(f"{directory}/{manifest}").is_file:
+                    yield from self._memo.follow(f"{directory}/{dependencies}").places
+
+    def _of_commands(self, directory: str) -> dict[str, str]:
+        found = {directory: directory} if self._memo.entries(directory) else {}
+        found |= self._leaving(directory, self._links_in(directory))
+        return {place: f"{command} is on PATH and leads into it" for place, command in found.items()}
+
+    def _of_installs(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for install in (path for pattern in referrers.INSTALLS for path in self._memo.glob(pattern)):
+            trail, beside = self._memo.follow(install), self._memo.follow(paths.parent(install)).end
+            if trail.end == paths.child(beside, paths.name(install)):
+                inside = (*self._links_in(f"{trail.end}/bin"), *self._packages(f"{trail.end}/lib"))
+                found |= self._leaving(trail.end, inside)
+            else:  # a manager's own `latest` or `20` leads to a neighbour, and asks for nothing
+                found |= self._leaving(beside, [install])
+        for prefix in (path for pattern in referrers.PREFIXES for path in self._memo.glob(pattern)):
+            found |= self._leaving(self._memo.follow(prefix).end, self._packages(prefix))
+        return {place: f"{link} is installed and leads to it" for place, link in found.items()}
+
+    def _of_project(self, directory: str) -> dict[str, str]:
+        if _PROJECT_MARKERS.isdisjoint(entry.name for entry in self._memo.entries(directory)):
+            return {}
+        return self._leaving(directory, (*self._packages(directory), *self._links_in(directory)))
+
+    def _leaving(self, owner: str, links: Iterable[str]) -> dict[str, str]:
+        """What is needed outside `owner`, and by which link."""
+        found: dict[str, str] = {}
+        for link in links:
+            trail = self._memo.follow(link)
+            places = trail.places if paths.within(trail.end, owner) else self.needed_by(trail)
+            found |= {place: link for place in places if not paths.within(place, owner)}
+        return found
+
+    def _links_in(self, directory: str) -> list[str]:
+        return [entry.path for entry in self._memo.entries(directory) if entry.is_symlink()]
+
+    def _packages(self, directory: str) -> Iterator[str]:
+        """Those that are links, as `npm link` makes them."""
+        for entry in self._memo.entries(f"{directory}/node_modules"):
+            if entry.is_symlink():
+                yield entry.path
+            elif entry.name.startswith("@"):
+                yield from self._links_in(entry.path)

@@ -1,14 +1,18 @@
 """Looks at paths that we did not choose, and keeps each conclusion until one of its paths changes."""
 
 import os
+import re
 import stat
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeVar
 
-from dua_clean import paths
+from dua_clean import locations, paths
+from dua_clean.evidence import programs
 from dua_clean.evidence.reach import NoAnswer, Reach
+from dua_clean.model.host import Host
 
 T = TypeVar("T")
 _MOST_HOPS = 40
@@ -39,8 +43,8 @@ class Trail(NamedTuple):
 class Memo:
     """Nothing here waits twice for a silent mount, or touches an excluded one."""
 
-    def __init__(self, reach: Reach) -> None:
-        self._reach = reach
+    def __init__(self, host: Host, reach: Reach) -> None:
+        self._host, self._reach = host, reach
         self.silent: dict[str, NoAnswer] = {}  # by mount point
         self._trails: dict[str, Trail] = {}
         self._stamps: dict[_Look, object] = {}
@@ -59,12 +63,12 @@ class Memo:
         self._kept = {}
 
     def get(self, conclude: Callable[..., T], *arguments: Hashable) -> T:
-        """`conclude(memo, *arguments)`, which must look at the disk through this memo. Calls do not nest."""
+        """`conclude(*arguments)`, which must look at the disk through this memo. Calls do not nest."""
         key = (conclude, arguments)
         kept = self._kept.get(key) or self._earlier.get(key)
         if kept is None:
             self._looks = set()
-            kept = conclude(self, *arguments), self._looks
+            kept = conclude(*arguments), self._looks
             self._looks = set()
         self._kept[key] = kept
         value: T = kept[0]
@@ -85,6 +89,30 @@ class Memo:
             with suppress(FileNotFoundError, PermissionError), os.scandir(trail.end) as listing:
                 return sorted(listing, key=lambda entry: entry.name)
         return []
+
+    def glob(self, pattern: str, base: str = "/") -> Iterator[str]:
+        """The paths that exist, of a place as `locations` reads it, with `*` and `{a,b}` as in a shell."""
+        for alternative in _alternatives(pattern):
+            first, *rest = alternative.split("/")
+            for start in locations.spellings(first, self._host):
+                yield from self._matches(os.path.join(base, start) if first else "", rest)
+
+    def _matches(self, path: str, parts: list[str]) -> Iterator[str]:
+        if not parts:
+            yield from [path] * (self.follow(path).status is not None)
+        elif "*" not in parts[0]:
+            yield from self._matches(f"{path}/{parts[0]}", parts[1:])
+        else:
+            for entry in self.entries(path):
+                if fnmatchcase(entry.name, parts[0]) and not entry.name.startswith("."):
+                    yield from self._matches(f"{path}/{entry.name}", parts[1:])
+
+    def locate(self, program: str) -> str | None:
+        """As `programs.locate`, past a silent mount on PATH."""
+        on_path = (os.path.join(directory, program) for directory in programs.search_path(self._host.env))
+        return next(
+            (path for path in on_path if self.follow(path).is_file and os.access(path, os.X_OK)), None
+        )
 
     def _stamp(self, path: str, content: bool) -> object:
         links, end, status = self._trail(path)
@@ -128,3 +156,12 @@ class Memo:
             target if target[0] == "/" else paths.child(above.end, target), hops - 1
         )
         return Trail(tuple(dict.fromkeys((*above.links, here, *links))), end, status)
+
+
+def _alternatives(pattern: str) -> list[str]:
+    braces = re.search(r"\{(.*?)\}", pattern)
+    if braces is None:
+        return [pattern]
+    return [
+        one for word in braces[1].split(",") for one in _alternatives(pattern.replace(braces[0], word, 1))
+    ]

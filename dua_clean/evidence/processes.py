@@ -149,3 +149,12 @@ def _open_files(process: psutil.Process) -> dict[int, str]:
 def mount_table() -> dict[str, str]:
     """For systems without /proc. It is here because only this module loads psutil."""
     return {one.mountpoint: one.fstype for one in psutil.disk_partitions(all=True)}
+
+
+def activity_of(pid: int) -> object:
+    """A value that changes whenever a process runs, or while it waits for a program that it started."""
+    try:
+        process = psutil.Process(pid)
+        return object() if process.children() else (process.cpu_times(), process.num_ctx_switches())
+    except psutil.Error:
+        return None

@@ -2,7 +2,7 @@
 
 import errno
 import os
-import threading
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,6 +11,7 @@ from dua_clean.evidence import mounts
 
 PATIENCE = 3  # seconds
 _MOST_HOPS = 40
+_PROBE = "import os, sys; os.statvfs(sys.argv[1]); next(os.scandir(sys.argv[1]))"
 
 
 class NoAnswer(OSError):
@@ -37,24 +38,21 @@ class Reach:
 
     def forget(self) -> None:
         """Look afresh from here on, except at a mount that was silent."""
-        self._table: dict[str, str] = {}
+        self.mounts: dict[str, str] = {}
         with suppress(OSError):  # the guard holds everything for that
-            self._table = mounts.table()
-        self.doubtful = frozenset(point for point, kind in self._table.items() if mounts.may_hang(kind))
+            self.mounts = mounts.table()
+        self.doubtful = frozenset(point for point, kind in self.mounts.items() if mounts.may_hang(kind))
         self._silent = {point: True for point in self.doubtful if self._silent.get(point)}
         self._physical: dict[str, str] = {}
 
     def require(self, path: str) -> None:
         """Raises `NoAnswer` unless this physical path can be touched."""
-        if not self.doubtful or (point := paths.nearest(path, self._table)) not in self.doubtful:
+        if not self.doubtful or (point := paths.nearest(path, self.mounts)) not in self.doubtful:
             return
         if self._is_excluded(point):
             raise NoAnswer(point, excluded=True)
         if point not in self._silent:
-            probe = threading.Thread(target=_probe, args=(point,), daemon=True)
-            probe.start()
-            probe.join(PATIENCE)
-            self._silent[point] = probe.is_alive()
+            self._silent[point] = _is_silent(point)
         if self._silent[point]:
             raise NoAnswer(point, excluded=False)
 
@@ -78,7 +76,17 @@ class Reach:
         return known
 
 
-def _probe(point: str) -> None:
-    with suppress(OSError), os.scandir(point) as listing:  # an error is an answer too
-        os.statvfs(point)  # never served from a cache
-        next(listing, None)
+def _is_silent(point: str) -> bool:
+    """Another process asks, because one that waits on such a mount may be past even killing."""
+    import subprocess  # most runs meet no such mount
+
+    null = subprocess.DEVNULL
+    words = [sys.executable, "-IS", "-c", _PROBE, point]
+    probe = subprocess.Popen(words, cwd="/", stdin=null, stdout=null, stderr=null)
+    try:
+        probe.wait(PATIENCE)  # an error is an answer too
+    except subprocess.TimeoutExpired:
+        return True
+    finally:
+        probe.kill()
+    return False

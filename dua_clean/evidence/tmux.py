@@ -18,9 +18,8 @@ class Sessions(NamedTuple):
     clients: tuple[tuple[int, str], ...] = ()
 
 
-def read(env: Mapping[str, str]) -> Sessions:
+def read(tmux: str | None, env: Mapping[str, str]) -> Sessions:
     """No tmux and no server are empty answers. A tmux that fails is an OSError."""
-    tmux = programs.locate("tmux", env)
     if tmux is None:
         return Sessions()
 

@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
-from dua_clean.evidence import links, processes, tmux
+from dua_clean.evidence import processes, tmux
+from dua_clean.evidence.links import Links
 from dua_clean.evidence.memo import Memo
 from dua_clean.evidence.roles import SHELLS
 from dua_clean.guard.activity import Activity, Labels, activity_of
@@ -18,14 +19,14 @@ class Census:
     """A process that has not run since it was last read is not read again."""
 
     def __init__(self, host: Host, memo: Memo) -> None:
-        self._host, self._memo = host, memo
+        self._host, self._memo, self._links = host, memo, Links(host, memo)
         self._running_file = host.running_file
 
     def take(self, helpers: Collection[int]) -> Users:
         """`helpers` are the pids of the processes that we started; what they started is ours too."""
         host, failures = self._host, []
         try:
-            sessions = tmux.read(host.env)  # first, so that a slow tmux does not age the process table
+            sessions = tmux.read(self._memo.locate("tmux"), host.env)
         except OSError as error:
             sessions = tmux.Sessions()
             failures.append(hold(Code.TMUX_UNREADABLE, f"tmux could not be asked: {error}"))
@@ -53,8 +54,8 @@ class Census:
         return Users(
             host.home,
             holding=PathIndex(_merged(held + [one.named for one in others]), host),
-            busy=self._presence(one for one in others if one.process.pid not in idle),
-            idle=self._presence(one for one in others if one.process.pid in idle),
+            busy=self._presence([one for one in others if one.process.pid not in idle]),
+            idle=self._presence([one for one in others if one.process.pid in idle]),
             runtimes=PathIndex(
                 {cwd: f"{who} runs in the enclosing project" for cwd, who in runtimes.items()}, host
             ),
@@ -71,13 +72,13 @@ class Census:
         read = ((pid, self._memo.get(self._read, pid, mark)) for pid, mark in marks.items())
         return {pid: activity for pid, activity in read if activity}
 
-    def _read(self, memo: Memo, pid: int, _mark: object) -> Activity | None:
+    def _read(self, pid: int, _mark: object) -> Activity | None:
         process = processes.read(pid, self._host)
-        return process and activity_of(process, self._host, memo)
+        return process and activity_of(process, self._host, self._memo)
 
-    def _presence(self, activities: Iterable[Activity]) -> Presence:
+    def _presence(self, activities: list[Activity]) -> Presence:
         working = _merged([one.working for one in activities])
-        linked = links.from_projects(working, self._host.home, self._memo)
+        linked = self._links.of_projects({path: one.who for one in activities for path in one.working})
         return Presence(PathIndex(working, self._host), PathIndex(linked, self._host))
 
 

@@ -97,6 +97,10 @@ def _worktree(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         yield skip(Code.LOCKED_WORKTREE, f"the Git worktree {locked} is locked")
 
 
+def _project_configs(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    return disk.projects.depending_on(find)
+
+
 def _locks(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
     try:
         with locks_taken(find, disk.scope):
@@ -132,6 +136,7 @@ ON_DISK = (
     Check(_access, proof(Code.ACCESS, "this user can remove entries from its parent")),
     Check(_git, proof(Code.UNTRACKED, "no repository tracks anything in it")),
     Check(_worktree, proof(Code.WORKTREE, "it is in no locked Git worktree"), "no_protect_locked"),
+    Check(_project_configs, proof(Code.COMMANDS, "no MCP or editor config of its project names it")),
     Check(_locks, proof(Code.LOCKS, "no other process holds a lock of its tool's")),
 )
 # These only look up a snapshot of the machine.

@@ -2,18 +2,58 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property, partial
 from itertools import islice, takewhile
+from typing import TYPE_CHECKING
 
 from dua_clean import paths
+from dua_clean.evidence import referrers
+from dua_clean.guard import exclusions
+from dua_clean.guard.path_index import PathIndex
 from dua_clean.model.candidate import Find
 from dua_clean.model.options import Scope
+from dua_clean.model.reasons import Code, Reason, hold, skip
+
+if TYPE_CHECKING:
+    from dua_clean.evidence.references import References
+
+
+def unreadable_references(causes: list[str]) -> list[Reason]:
+    return [hold(Code.REFERENCES_UNREADABLE, f"{cause}, and it may name this directory") for cause in causes]
 
 
 class Projects:
     def __init__(self, scope: Scope) -> None:
-        self._host = scope.host
+        self._scope, self._host = scope, scope.host
         self._is_wrapper = cache(self._holds_one_thing)
+        self._configs = cache(self._read_configs)
+
+    def depending_on(self, find: Find) -> Iterator[Reason]:
+        """The configs of its own project and repository. Those that would go with it do not count."""
+        for project in dict.fromkeys((find.project, find.repository)):
+            if project and not paths.within(project, find.path) and (configs := self._configs(project)):
+                index, failures = configs
+                yield from failures
+                if referrer := index.under(find.path):
+                    yield skip(Code.REFERENCED, referrer)
+
+    def _read_configs(self, project: str) -> tuple[PathIndex, list[Reason]] | None:
+        with suppress(OSError):
+            if referrers.PROJECT_CONFIGS.isdisjoint(os.listdir(project)):
+                return None
+        named = self._references.in_project(project)
+        return PathIndex(named.sentences, self._host), unreadable_references(named.unreadable)
+
+    @cached_property
+    def _references(self) -> "References":
+        from dua_clean.evidence.memo import Memo  # most projects have no config
+        from dua_clean.evidence.reach import Reach
+        from dua_clean.evidence.references import References
+
+        return References(
+            self._host, Memo(self._host, Reach(partial(exclusions.excludes_mount, self._scope)))
+        )
 
     def with_wrappers(self, find: Find) -> Find:
         wrappers = tuple(self._wrappers(find)) if find.project else ()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dua_clean import paths
 from dua_clean.evidence import tree
@@ -16,6 +16,9 @@ from dua_clean.model.candidate import Candidate, Find, Findings, Kind, Usage
 from dua_clean.model.content import Tree, Visit, Walk
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Reason
+
+if TYPE_CHECKING:
+    from dua_clean.guard.snapshot_taker import SnapshotTaker
 
 
 class Ask(NamedTuple):
@@ -56,8 +59,10 @@ class Examiner:
         return Disk(self._scope)
 
     @cached_property
-    def _camera(self) -> snapshot.Camera:
-        return snapshot.Camera(self._scope)
+    def _snapshots(self) -> "SnapshotTaker":
+        from dua_clean.guard.snapshot_taker import SnapshotTaker  # only one worker needs it
+
+        return SnapshotTaker(self._scope)
 
     @cached_property
     def _clones(self) -> Clones:
@@ -83,7 +88,7 @@ class Examiner:
         return Findings(problems=tuple(exclusions.unmatched(self._scope))), []
 
     def take_snapshot(self, helpers: Collection[int], _: list[None]) -> tuple[snapshot.Snapshot, list[None]]:
-        return self._camera.take(helpers), []
+        return self._snapshots.take(helpers), []
 
     def begin(self, ask: Ask, todo: list[Find | str]) -> tuple[Examined | Unfinished, list[None]]:
         """From a find, or from a bare path."""

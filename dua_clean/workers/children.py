@@ -102,18 +102,23 @@ class Child:
             self.channel.send((main, arguments, running()))
         ours.setblocking(False)
 
-    def stop(self) -> None:
-        if self.pid not in _running:
-            return
-        _running.discard(self.pid)
-        self.channel.socket.close()
-        os.close(self._lifeline)
-        with suppress(ProcessLookupError, ChildProcessError):
-            os.kill(self.pid, signal.SIGKILL)
-            # One that is stuck in the kernel, on a dead network mount, must not keep us from leaving.
-            deadline = time.monotonic() + 1
-            while not os.waitpid(self.pid, os.WNOHANG)[0] and time.monotonic() < deadline:
-                time.sleep(0.0005)
+    def stop(*children: "Child") -> None:
+        """All are signalled before any is waited for."""
+        pids = []
+        for child in children:
+            if child.pid in _running:
+                _running.discard(child.pid)
+                child.channel.socket.close()
+                os.close(child._lifeline)
+                with suppress(ProcessLookupError):
+                    os.kill(child.pid, signal.SIGKILL)
+                    pids.append(child.pid)
+        # One that is stuck in the kernel, on a dead network mount, must not keep us from leaving.
+        deadline = time.monotonic() + 1
+        for pid in pids:
+            with suppress(ChildProcessError):
+                while not os.waitpid(pid, os.WNOHANG)[0] and time.monotonic() < deadline:
+                    time.sleep(0.0005)
 
 
 def _start(channel: int, lifeline: int) -> int:

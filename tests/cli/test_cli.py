@@ -113,7 +113,7 @@ def test_json_document(home):
         "newestMTime": "2026-11-02T14:22:03Z",
         "ownerLabel": "web",
         "group": str(modules.parent),
-        "rebuild": "npm install, or pnpm, yarn or bun",
+        "rebuild": "npm ci",
     }
 
 

@@ -20,6 +20,17 @@ from dua_clean.scan.scanner import Scanner
 from fixtures.build import write
 
 COMMAND = [sys.executable, "-m", "dua_clean"]
+_OUTER_PATH = os.environ.get("PATH", "")  # before any test scrubs it
+
+
+def real_tool(name):
+    """Put an installed program on this test's PATH and return it, or skip the test."""
+    if not (program := shutil.which(name, path=_OUTER_PATH)):
+        pytest.skip(f"needs {name}")
+    link = Path(os.environ["TMPDIR"], "bin", name)
+    if not link.is_symlink():
+        link.symlink_to(program)
+    return program
 
 
 def unprivileged():

@@ -1,7 +1,7 @@
 """The commands about what was disposed of: `restore`, `purge` and `history`."""
 
 from dua_clean import display, plan
-from dua_clean.api import recovery, settings
+from dua_clean.api import rebuilding, recovery, settings
 from dua_clean.cli.console import Console
 from dua_clean.cli.request import Request
 from dua_clean.model.host import Host
@@ -63,12 +63,15 @@ def history(request: Request, host: Host, console: Console) -> int:
         ]
         console.data(plan.encode({"version": 1, "batches": listed} | ({"notes": notes} if notes else {})))
         return 0
+    rebuildable = rebuilding.batches_with_recipes(host)
     for batch in batches:
         console.lines(console.paint(display.escape(f"{batch.time}  batch {batch.batch}"), "bold"))
         for path, outcome, size in batch.entries:
             console.lines(f"  {outcome:<12}{console.size(size):>10}  {console.path(path)}")
         if batch.restorable:
             console.lines(f"  {len(batch.restorable):,} in quarantine: dua-clean restore {batch.batch}")
+        if batch.batch in rebuildable:
+            console.lines(f"  To make it again: dua-clean rebuild {batch.batch}")
     if not batches:
         console.lines("Nothing has been disposed of yet.")
     for sentence in recovery.unfinished(host):

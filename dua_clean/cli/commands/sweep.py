@@ -169,6 +169,8 @@ class _Disposal:
             console.warn(warning)
         if self._as_text:
             console.lines(*summary.sentences(results, disposer.freed, self._request.format))
+            if any(result.outcome is Outcome.REMOVED and result.candidate.find.recipe for result in results):
+                console.lines(f"To make it again: dua-clean rebuild {disposer.journal.batch}")
         return results
 
     def _results(
