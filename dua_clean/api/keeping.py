@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from dua_clean import config, display, paths, patterns, textfile
+from dua_clean import config, display, ownership, paths, patterns, textfile
 from dua_clean.api import settings
 from dua_clean.disposal import moves
 from dua_clean.model.host import Host, InputError
@@ -72,7 +72,7 @@ def _stands_for(entry: str, path: str, host: Host) -> bool:
 def _alone(file: str) -> Iterator[None]:
     """Two edits at once would lose one of them."""
     moves.announce(os.path.realpath(file))
-    os.makedirs(paths.parent(file), exist_ok=True)
+    ownership.make_directories(paths.parent(file), 0o777)
     with moves.opened(os.path.realpath(paths.parent(file))) as directory:
         fcntl.flock(directory, fcntl.LOCK_EX)
         yield

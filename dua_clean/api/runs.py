@@ -40,7 +40,7 @@ class Run(ExitStack):
         yield from filtered_scan(self.scanner)
         if self.disposer is None:
             self.progress.problems += tombstones.report(self.scope)
-        self.progress.problems.sort()
+        self.progress.problems[:] = sorted(set(self.progress.problems))
 
     def scan_for_goal(self) -> Iterator[list[Candidate]]:
         """As `scan`, but with a goal only what is chosen for it, and what stays if that is too little."""

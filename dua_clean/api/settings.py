@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from dua_clean import config, paths, textfile
+from dua_clean.evidence.reach import NoAnswer, Reach
 from dua_clean.finders import tool_names
 from dua_clean.model import values
 from dua_clean.model.candidate import Kind
@@ -125,6 +126,7 @@ def scope_around(name: Path, roots: Paths, options: Options, host: Host) -> tupl
     """A path that is asked about, wherever it is, and the scope in which to judge it."""
     path, bounds = physical_parent(name, host), (host.home, *directories(several(roots), host))
     try:
+        Reach().require(path)
         os.lstat(path)
     except (FileNotFoundError, NotADirectoryError) as error:
         raise InputError(f"{name}: {error.strerror}.") from error
@@ -137,7 +139,8 @@ def scope_around(name: Path, roots: Paths, options: Options, host: Host) -> tupl
 def spellings(roots: Iterable[Path], host: Host) -> dict[str, str]:
     """From `~`, home and the roots as they are typed, to where they are. These alone may be symlinks."""
     typed = (os.path.expanduser("~"), *(absolute(root, host) for root in roots))
-    found = {os.path.normpath(name): os.path.realpath(name) for name in typed} | {"~": host.home}
+    reach = Reach(lenient=True)
+    found = {os.path.normpath(name): reach.physical(name) for name in typed} | {"~": host.home}
     return {name: place for name, place in found.items() if name != "/"}
 
 
@@ -148,10 +151,15 @@ def as_listed(name: Path, typed: Mapping[str, str], host: Host) -> str:
 def directories(named: Iterable[Path], host: Host) -> tuple[str, ...]:
     """Physical, and each once however it was reached."""
     found: dict[tuple[int, int], str] = {}
+    reach = Reach()
     for name in named:
         path = absolute(name, host)
         try:
+            reach.physical(path)
             status = os.stat(path)
+        except NoAnswer:
+            found[(-1, len(found))] = Reach(lambda point: True, lenient=True).physical(path)
+            continue
         except PermissionError:
             found[(-1, len(found))] = os.path.realpath(path)  # the scan reports it as unreadable
             continue
@@ -175,7 +183,7 @@ def absolute(name: Path, host: Host) -> str:
 def physical_parent(name: Path, host: Host) -> str:
     """A path with every symlink resolved but its last component."""
     above, last = os.path.split(absolute(name, host).rstrip("/") or "/")
-    return os.path.normpath(os.path.join(os.path.realpath(above), last))
+    return os.path.normpath(os.path.join(Reach(lenient=True).physical(above), last))
 
 
 def _scope(

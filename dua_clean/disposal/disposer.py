@@ -17,11 +17,12 @@ from dua_clean.disposal.modes import fit_for_mode, mode_for, out_of_reach
 from dua_clean.disposal.recipes import Recipes
 from dua_clean.disposal.shared_state import SharedState
 from dua_clean.evidence import locks, mounts
+from dua_clean.guard import age
 from dua_clean.guard.disk import lock_reason, locks_taken
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Choice, Outcome, Result
 from dua_clean.model.options import Scope
-from dua_clean.model.reasons import GONE, Status
+from dua_clean.model.reasons import GONE, Code, Status, hold
 from dua_clean.workers.pool import Pool
 
 _MOST_PENDING = 16
@@ -32,6 +33,7 @@ class Checker(Protocol):
 
     scope: Scope
     pool: Pool
+    stopwatch: age.Stopwatch
 
     def begin_last_checks(self) -> None: ...
     def last_check(self, choice: Choice) -> Candidate: ...
@@ -102,12 +104,8 @@ class Disposer:
                 self._results += map(Result.stopped, unit)
                 continue
             for choice in members:
-                checked = self._checker.last_check(choice)
-                candidate = fit_for_mode(_with_links_as_shown(checked, choice), mode, self.host)
-                if candidate.ready:
-                    self._dispose(candidate, mode_for(candidate, mode))
-                else:
-                    self._results.append(Result.stopped(candidate))
+                with self._checker.stopwatch.hearing_stops():
+                    candidate = self._check_and_act(choice, mode)
                 yield from self._results_until(0 if candidate.find.action.alone else _MOST_PENDING)
         yield from self._results_until(0)
         self.warnings += [*self.recipes.finish(), *filter(None, [self.journal.failure])]
@@ -125,15 +123,29 @@ class Disposer:
             else:
                 self.deleter.wait(self.deleter.pending - 1)
 
-    def _dispose(self, candidate: Candidate, mode: Mode) -> None:
-        moves.announce(candidate.path)
-        self.recipes.save(candidate)
-        self.measure_from_now(paths.parent(candidate.path))
-        try:
-            with locks_taken(candidate.find, self._checker.scope):
-                self._act(candidate, mode)
-        except (locks.Held, OSError) as error:
-            self._results.append(Result.stopped(candidate.with_reasons(lock_reason(error))))
+    def _check_and_act(self, choice: Choice, mode: Mode | None) -> Candidate:
+        """A verdict that has grown old by the time that all is set for the action is sought again."""
+        for limit in age.LIMITS:
+            checked = self._checker.last_check(choice)
+            candidate = fit_for_mode(_with_links_as_shown(checked, choice), mode, self.host)
+            if not candidate.ready:
+                break
+            moves.announce(candidate.path)
+            self.recipes.save(candidate)
+            self.measure_from_now(paths.parent(candidate.path))
+            try:
+                with locks_taken(candidate.find, self._checker.scope):
+                    if self._checker.stopwatch.age() <= limit:
+                        self._act(candidate, mode_for(candidate, mode))
+                        return candidate
+            except (locks.Held, OSError) as error:
+                candidate = candidate.with_reasons(lock_reason(error))
+                break
+            self._checker.begin_last_checks()
+        else:
+            candidate = candidate.with_reasons(hold(Code.STALE, "its verdict kept growing too old to act on"))
+        self._results.append(Result.stopped(candidate))
+        return candidate
 
     def _act(self, candidate: Candidate, mode: Mode) -> None:
         try:

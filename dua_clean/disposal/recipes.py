@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dua_clean import display, textfile, validation
+from dua_clean import display, ownership, textfile, validation
 from dua_clean.disposal import moves
 from dua_clean.model.candidate import Candidate
 from dua_clean.model.host import Host, InputError
@@ -89,7 +89,7 @@ class Recipes:
 
     def _make_directory(self) -> None:
         for directory in (self._host.state_dir, location(self._host), self._directory):
-            os.makedirs(directory, 0o700, exist_ok=True)
+            ownership.make_directories(directory)
 
     def _write(self, path: str, recipe: Recipe) -> None:
         self._make_directory()
@@ -98,7 +98,7 @@ class Recipes:
         del record["files"]
         with moves.opened(self._directory) as directory:
             if recipe.files:
-                os.mkdir(str(number), 0o700, dir_fd=directory)
+                ownership.make_directory(str(number), dir_fd=directory)
             for name, text in recipe.files:
                 moves.create(f"{number}/{name}", text.encode(errors="surrogateescape"), directory)
             moves.create(f"{number}.json", _encoded(record), directory)  # last, so that it is whole

@@ -13,7 +13,10 @@ class Finder(Protocol):
     """A module with these three functions is one."""
 
     def search(self, scope: Scope, todo: list[Any]) -> tuple[Findings, list[Any]]:
-        """A bounded part of the search, and the items left for later calls. The first item is None."""
+        """A bounded part of the search, and the items left for later calls. The first item is None.
+
+        A finder that leaves items may also have `search_one`, which takes the smallest step it can.
+        """
 
     def territory(self, scope: Scope) -> Iterable[str]:
         """The directories at or under which it may claim anything. It is asked about no other path."""

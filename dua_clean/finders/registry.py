@@ -9,7 +9,9 @@ from importlib import import_module
 from typing import NamedTuple, cast
 
 from dua_clean import paths
+from dua_clean.evidence.reach import NoAnswer
 from dua_clean.finders.protocol import Finder, passed_by
+from dua_clean.guard import exclusions
 from dua_clean.model.candidate import Find, Kind
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import GONE, Code, Reason, hold, refuse
@@ -18,6 +20,7 @@ from dua_clean.model.reasons import GONE, Code, Reason, hold, refuse
 class Registered(NamedTuple):
     kind: Kind
     module: str
+    many: bool = False  # its finds come by the thousand, each once, and most are small
 
     def load(self) -> Finder:
         return cast(Finder, import_module(self.module))
@@ -28,7 +31,7 @@ FINDERS = [
     Registered(Kind.CACHE, "dua_clean.finders.caches.cache_finder"),
     Registered(Kind.TOOLCHAIN, "dua_clean.finders.toolchains.toolchain_finder"),
     Registered(Kind.ORPHAN, "dua_clean.finders.orphans.orphan_finder"),
-    Registered(Kind.ARTIFACT, "dua_clean.finders.artifacts.discovery"),
+    Registered(Kind.ARTIFACT, "dua_clean.finders.artifacts.discovery", many=True),
 ]
 
 
@@ -66,7 +69,7 @@ class Claims:
     def _strictest(self, path: str, finds: list[Find]) -> Find:
         claims = [find for find in finds if find.claims]
         if not claims:
-            return finds[0]
+            return finds[0] if finds else passed_by(path, refuse(Code.UNRECOGNISED, "no finder offers it"))
         if not any(find.kind in self._scope.kinds for find in claims):
             return passed_by(path, refuse(Code.UNRECOGNISED, f"only --kinds {claims[0].kind}s offers it"))
         first = claims[0]
@@ -89,11 +92,16 @@ def _unfit(path: str, scope: Scope) -> Reason | None:
         return refuse(Code.HOME, "it is the home directory, or contains it")
     if scope.confined and paths.nearest(path, scope.roots) is None:
         return refuse(Code.OUTSIDE, "it is not inside home or a --root")
-    reached = ""
+    reached, reach = "", exclusions.reach(scope)
     for name in path.split("/")[1:]:
         reached += "/" + name
         try:
+            if reached in reach.doubtful:
+                reach.require(reached)
             mode = os.lstat(reached).st_mode
+        except NoAnswer as error:
+            said = f"{reached}: {error.strerror}"
+            return refuse(Code.EXCLUDED, said) if error.excluded else hold(Code.NO_ANSWER, said)
         except OSError as error:
             if error.errno in (errno.ENOENT, errno.ENOTDIR):
                 return GONE

@@ -34,7 +34,7 @@ def _known(scope: Scope) -> set[str]:
     from dua_clean.finders.toolchains.layouts import LAYOUTS
 
     config = scope.config
-    every_rule = (*rules.RULES, rules.TAGGED, rules.NAMED, *config.rules)
+    every_rule = (*rules.RULES, rules.CONDA, rules.TAGGED, rules.NAMED, *config.rules)
     names = [name for rule in every_rule for name in (rule.name, rule.ecosystem)]
     names += [cache.name for cache in (*CACHES, *config.caches)]
     names += [store.name for store in (*BUILT_IN, *config.stores)]

@@ -16,13 +16,14 @@ from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model.candidate import Find
 from dua_clean.model.content import Tree
 from dua_clean.model.host import SECRET_NAMES
-from dua_clean.model.reasons import Code, Reason, hold, proof, refuse, skip
+from dua_clean.model.reasons import Code, Reason, hold, proof, refuse, review, skip
 
 _CONTENT = {
     "repository": refuse(Code.REPOSITORY, "it contains a repository, {path}"),
     "dead-link": refuse(Code.REPOSITORY, "it contains {path}, a link to a Git repository"),
     "mount": refuse(Code.MOUNT, "{path} is a mount point"),
     "precious": refuse(Code.PRECIOUS, "it contains {path}, which cannot be rebuilt"),
+    "data": review(Code.DATA_INSIDE, "it contains {path}, which looks like data and not like output"),
     "protected": refuse(Code.PROTECTED, "it contains {path}, which the config protects with {detail}"),
     "excluded": refuse(Code.EXCLUDED, "it contains {path}, which {detail} excludes"),
     "unreadable": hold(Code.UNREADABLE, "{path} cannot be read: {detail}"),
@@ -84,6 +85,8 @@ def _git(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         if isinstance(ignored, NotIgnored):
             yield refuse(Code.NOT_IGNORED, f"Git does not ignore {ignored.path}")
             return
+        if ignored.precious:
+            yield refuse(Code.PRECIOUS, f"{ignored.precious}, which marks it as precious")
         yield proof(Code.UNTRACKED, "Git's index and HEAD have nothing in it")
         if ignored.specific:
             yield proof(Code.IGNORED, ignored.rule)
@@ -95,6 +98,11 @@ def _git(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
 def _worktree(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
     if locked := disk.git.surroundings(paths.parent(find.path)).locked:
         yield skip(Code.LOCKED_WORKTREE, f"the Git worktree {locked} is locked")
+
+
+def _synced(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
+    if place := disk.synced.unexpected(paths.parent(find.path)):
+        yield review(Code.SYNCED, f"{place}, whose other users cannot be seen")
 
 
 def _project_configs(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
@@ -136,6 +144,7 @@ ON_DISK = (
     Check(_access, proof(Code.ACCESS, "this user can remove entries from its parent")),
     Check(_git, proof(Code.UNTRACKED, "no repository tracks anything in it")),
     Check(_worktree, proof(Code.WORKTREE, "it is in no locked Git worktree"), "no_protect_locked"),
+    Check(_synced, proof(Code.LOCAL, "no other machine is known to use it")),
     Check(_project_configs, proof(Code.COMMANDS, "no MCP or editor config of its project names it")),
     Check(_locks, proof(Code.LOCKS, "no other process holds a lock of its tool's")),
 )

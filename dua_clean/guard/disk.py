@@ -2,15 +2,17 @@
 
 import os
 import time
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 
 from dua_clean import display, paths
 from dua_clean.evidence import locks, mounts
 from dua_clean.evidence.git.knowledge import Git
+from dua_clean.evidence.git.layout import GitError
 from dua_clean.guard import exclusions
 from dua_clean.guard.exclusions import Bounds
 from dua_clean.guard.projects import Projects
+from dua_clean.guard.synced import SyncedPlaces
 from dua_clean.model.candidate import Find
 from dua_clean.model.content import Walk, Watch
 from dua_clean.model.options import Scope
@@ -31,9 +33,9 @@ class Disk:
         if self._read_at < moment:
             self._read_at = time.monotonic()
             self.git.forget()
-            vars(self).pop("protected", None)
-            vars(self).pop("projects", None)
-            vars(self).pop("_mounts", None)
+            exclusions.reach(self.scope).forget()
+            for name in ("protected", "projects", "synced", "_mounts"):
+                vars(self).pop(name, None)
 
     @cached_property
     def protected(self) -> Bounds | Reason:
@@ -42,6 +44,10 @@ class Disk:
     @cached_property
     def projects(self) -> Projects:
         return Projects(self.scope)
+
+    @cached_property
+    def synced(self) -> SyncedPlaces:
+        return SyncedPlaces(self.scope, exclusions.reach(self.scope).mounts)
 
     @cached_property
     def _mounts(self) -> dict[str, str] | Reason:
@@ -62,6 +68,10 @@ class Disk:
         if not find.rule or self.mount_in(find.path):
             return None
         watches = [Watch("precious", find.path, lines) for lines in find.policy.precious]
+        watches += (Watch("data", find.path, lines) for lines in find.policy.data)
+        if find.policy.must_be_ignored and (top := find.repository):
+            with suppress(GitError):  # the Git check says so
+                watches += (Watch("precious", *lines) for lines in self.git.precious(top, find.path))
         for bounds in (self.excluded, self.protected):
             watches += bounds.watching(find.path) if isinstance(bounds, Bounds) else ()
         options = self.scope.options

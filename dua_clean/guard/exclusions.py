@@ -109,6 +109,7 @@ def excludes_mount(scope: Scope, point: str) -> bool:
     return _keeps_out(scope, excluded(scope), point)
 
 
+@lru_cache(maxsize=4)
 def reach(scope: Scope) -> Reach:
     """For following other paths: it touches no mount that this run excludes."""
     return Reach(partial(excludes_mount, scope))

@@ -30,6 +30,7 @@ def _others(scope: Scope, reach: Reach) -> list[Host]:
     for root in scope.roots:
         for directory in (root, *paths.ancestors(root)):
             with suppress(OSError):
+                reach.require(directory)
                 if owner := os.stat(directory).st_uid:
                     homes.append(directory)
                     uids.add(owner)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
@@ -48,12 +48,9 @@ class Projects:
     @cached_property
     def _references(self) -> "References":
         from dua_clean.evidence.memo import Memo  # most projects have no config
-        from dua_clean.evidence.reach import Reach
         from dua_clean.evidence.references import References
 
-        return References(
-            self._host, Memo(self._host, Reach(partial(exclusions.excludes_mount, self._scope)))
-        )
+        return References(self._host, Memo(self._host, exclusions.reach(self._scope)))
 
     def with_wrappers(self, find: Find) -> Find:
         wrappers = tuple(self._wrappers(find)) if find.project else ()

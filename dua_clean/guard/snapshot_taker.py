@@ -4,13 +4,12 @@ import os
 import sys
 import time
 from collections.abc import Collection
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dua_clean import display
 from dua_clean.evidence import links
 from dua_clean.evidence.memo import Memo
-from dua_clean.evidence.reach import Reach
 from dua_clean.evidence.references import References
 from dua_clean.guard import exclusions
 from dua_clean.guard.path_index import PathIndex
@@ -29,7 +28,7 @@ _SLOW = 0.3
 class SnapshotTaker:
     def __init__(self, scope: Scope) -> None:
         self._host, self._ignore_live = scope.host, scope.options.ignore_live
-        self._memo = Memo(self._host, Reach(partial(exclusions.excludes_mount, scope)))
+        self._memo = Memo(self._host, exclusions.reach(scope))
         self._references = References(self._host, self._memo)
         self._links = links.Links(self._host, self._memo)
         own = map(os.path.realpath, (sys.prefix, sys.base_prefix, __file__))

@@ -18,6 +18,7 @@ _MARKS = (".dropbox", ".dropbox.cache", ".stfolder", ".sync/ID")  # of Dropbox, 
 class SyncedPlaces:
     def __init__(self, scope: Scope, mount_types: Mapping[str, str]) -> None:
         self._scope, self._types = scope, mount_types
+        self._doubtful = [point for point, kind in mount_types.items() if mounts.may_hang(kind)]
         self._known: dict[str, tuple[str, str] | None] = {"": None}
 
     def unexpected(self, directory: str) -> str | None:
@@ -40,7 +41,7 @@ class SyncedPlaces:
         for directory in reversed(missing):
             if kind := self._types.get(directory):
                 found = (directory, f"is a network or VM mount ({kind})") if mounts.is_shared(kind) else None
-            if self._is_synced(directory):
+            if not found and self._is_synced(directory):
                 found = directory, "is a synced folder"
             self._known[directory] = found
         return found
@@ -49,5 +50,7 @@ class SyncedPlaces:
         home = self._scope.host.home
         if paths.within(directory, home) and _IN_HOME.fullmatch(paths.relative(directory, home)):
             return True
+        if self._doubtful and paths.nearest(directory, self._doubtful):
+            return False
         # Dropbox keeps its settings under the same name in home itself.
         return directory != home and any(os.access(f"{directory}/{mark}", os.F_OK) for mark in _MARKS)

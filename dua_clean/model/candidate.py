@@ -48,6 +48,7 @@ class Policy(NamedTuple):
     must_be_ignored: bool = False  # in a Git worktree
     without_git: tuple[Reason, ...] = ()  # these apply where no Git rule vouches for it
     precious: tuple[tuple[str, ...], ...] = ()  # lists of gitignore lines; a `!` acts on its own list alone
+    data: tuple[tuple[str, ...], ...] = ()  # likewise, but a match only makes it for review
     locks: tuple[str, ...] = ()  # globs of lock files and leases, relative to the path
     locks_are_builds: bool = False  # so `--ignore-live` lifts them
     daemons: tuple[str, ...] = ()  # a process with one of these in an argument is using it
@@ -61,6 +62,7 @@ class Policy(NamedTuple):
             self.must_be_ignored or other.must_be_ignored,
             self.without_git + other.without_git,
             self.precious + other.precious,
+            self.data + other.data,
             self.locks + other.locks,
             all(policy.locks_are_builds for policy in (self, other) if policy.locks),
             self.daemons + other.daemons,
@@ -87,6 +89,8 @@ class Find(NamedTuple):
     action: Action = Action()
     unit: tuple[str, ...] = ()  # all the directories that go only together, it among them, in that order
     recipe: Recipe | None = None
+    group: str = ""  # the workspace or repository that it is shown under
+    holds: tuple[str, ...] = ()  # the other candidates that lie inside it
     claims: bool = True  # if not, it only explains why its finder passes the path by
     wrappers: tuple[str, ...] = ()  # above its project, holding nothing else; the guard fills this in
 

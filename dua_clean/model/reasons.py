@@ -85,6 +85,7 @@ class Code(StrEnum):
     ACCESS = "access", "This user can read and empty all of it."
     WORKTREE = "worktree", "It is in no locked worktree."
     LOCKS = "locks", "None of its locks is held."
+    LOCAL = "local", "It is in no synced folder, and on no shared mount, unless its root is too."
     COMMANDS = "commands", "Nothing installed leads into it."
     IDLE = "idle", "No process or tmux session is using it."
     # Artifacts

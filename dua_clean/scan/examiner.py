@@ -1,12 +1,13 @@
 """A worker's share of a scan: searching, sizing, and the checks that look at the disk."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dua_clean import paths
-from dua_clean.evidence import tree
+from dua_clean.evidence import cloud, tree
 from dua_clean.evidence.extents import Clones
 from dua_clean.evidence.tree import Sums
 from dua_clean.finders.registry import Claims, Registered
@@ -19,6 +20,9 @@ from dua_clean.model.reasons import Reason
 
 if TYPE_CHECKING:
     from dua_clean.guard.snapshot_taker import SnapshotTaker
+
+
+_LONGEST_TURN = 0.05  # seconds
 
 
 class Ask(NamedTuple):
@@ -43,10 +47,16 @@ class Unfinished(NamedTuple):
     todo: list[bytes]
 
 
+class Searched(NamedTuple):
+    findings: Findings
+    begun: Sequence[Examined | Unfinished] = ()  # these are no longer among the findings
+
+
 class Examiner:
     """Each method is a task for the pool."""
 
     def __init__(self, scope: Scope, finders: Sequence[Registered]) -> None:
+        cloud.forbid_downloads()
         self._scope, self._finders = scope, finders
         self._claims = Claims(scope, finders)
 
@@ -74,18 +84,32 @@ class Examiner:
             paths.within(place, r) or paths.within(r, place) for r in scope.roots
         )
 
-    def search(self, finder: Registered, todo: list[Any]) -> tuple[Findings, list[Any]]:
-        if self._scope.confined and not any(map(self._is_in_bounds, finder.load().territory(self._scope))):
+    def search(self, finder: Registered, ask: Ask | None, todo: list[Any]) -> tuple[Searched, list[Any]]:
+        """With `ask`, it also begins on what it finds, which spares each small find two messages."""
+        findings, left = self._search(finder, "search", todo)
+        begun, finds, until = [], list(findings.finds), time.monotonic() + _LONGEST_TURN
+        while ask and finds and time.monotonic() < until:
+            begun.append(self.begin(ask, [finds.pop()])[0])
+        return Searched(findings._replace(finds=tuple(finds)), begun), left
+
+    def search_one(self, finder: Registered, todo: list[Any]) -> tuple[tuple[Findings, list[Any]], list[Any]]:
+        """The smallest step of a search. What is left comes back as part of the answer."""
+        return self._search(finder, "search_one", todo), []
+
+    def _search(self, finder: Registered, how: str, todo: list[Any]) -> tuple[Findings, list[Any]]:
+        module, is_confined = finder.load(), self._scope.confined
+        if is_confined and not any(map(self._is_in_bounds, module.territory(self._scope))):
             return Findings(), []
-        findings, left = finder.load().search(self._scope, todo)
-        finds = tuple(self._claims.settle(f, finder) for f in findings.finds if self._is_in_bounds(f.path))
-        return findings._replace(finds=finds), left
+        findings, left = getattr(module, how, module.search)(self._scope, todo)
+        finds = (self._claims.settle(f, finder) for f in findings.finds if self._is_in_bounds(f.path))
+        return findings._replace(finds=tuple(finds)), left
 
     def recognise(self, wanted: Collection[str], _: list[None]) -> tuple[list[Find], list[None]]:
         return self._claims.recognise(wanted), []
 
-    def unmatched(self, _: list[None]) -> tuple[Findings, list[None]]:
-        return Findings(problems=tuple(exclusions.unmatched(self._scope))), []
+    def remarks(self, _: list[None]) -> tuple[Findings, list[None]]:
+        """On the run as a whole."""
+        return Findings((), tuple(exclusions.unmatched(self._scope)), tuple(self._disk.synced.notes())), []
 
     def take_snapshot(self, helpers: Collection[int], _: list[None]) -> tuple[snapshot.Snapshot, list[None]]:
         return self._snapshots.take(helpers), []

@@ -12,7 +12,7 @@ from dua_clean.scan.totals import Totals
 
 
 class Group:
-    """A directory with two or more candidates directly in it, or one tool's finds."""
+    """A directory, repository or workspace with two or more candidates, or one tool's finds."""
 
     def __init__(self, key: str, path: str, count_hard_links: bool, tool: str = "") -> None:
         self.key = key  # unlike any candidate's path
@@ -76,27 +76,37 @@ class Forest:
             group = group.parent
 
     def _by_tool(self, candidate: Candidate) -> Group:
+        """A find that names its group, as a worktree does its repository, is under it even alone."""
         find = candidate.find
-        key = f"{find.kind}:{find.ecosystem}"
+        key = f"{find.kind}:{find.group or find.ecosystem}"
         first = self._first.setdefault(key, candidate)
-        if first is candidate:
+        if first is candidate and not find.group:
             return self.top
         if key not in self.groups:
-            self._form(Group(key, first.path, self._count_hard_links, find.ecosystem), self.top, [first.path])
+            group = Group(key, find.group or first.path, self._count_hard_links, find.ecosystem)
+            self._form(group, self.top, [] if find.group else [first.path])
         group = self.groups[key]
-        group.path = os.path.commonpath((group.path, candidate.path))
+        group.path = find.group or os.path.commonpath((group.path, candidate.path))
         return group
 
     def _by_directory(self, candidate: Candidate) -> Group:
-        directory = paths.parent(candidate.path)
-        key = directory.rstrip("/") + "/"
-        if self._first.setdefault(key, candidate) is not candidate and key not in self.groups:
+        directory, repository = paths.parent(candidate.path), candidate.find.group
+        if self._first.setdefault(directory, candidate) is not candidate:
+            self._ensure(directory)
+        if (
+            repository
+            and paths.parent(self._first.setdefault(f"in {repository}", candidate).path) != directory
+        ):
+            self._ensure(repository)
+        insort(self._artifact_paths, candidate.path)
+        return self._nearest(candidate.path)
+
+    def _ensure(self, directory: str) -> None:
+        if (key := directory.rstrip("/") + "/") not in self.groups:
             known = self._artifact_paths
             # "0" is the character after "/", so this is everything under the directory.
             inside = known[bisect_left(known, key) : bisect_left(known, key[:-1] + "0")]
             self._form(Group(key, directory, self._count_hard_links), self._nearest(directory), inside)
-        insort(self._artifact_paths, candidate.path)
-        return self._nearest(candidate.path)
 
     def _nearest(self, path: str) -> Group:
         while path and self.groups:

@@ -12,11 +12,13 @@ from dua_clean.evidence import tree
 from dua_clean.finders import registry
 from dua_clean.finders.protocol import passed_by
 from dua_clean.guard import verdict
+from dua_clean.guard.age import Stopwatch
 from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model.candidate import Candidate, Choice, Find, Findings, Usage
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Reason, Status
-from dua_clean.scan.examiner import Ask, Examined, Examiner, Unfinished
+from dua_clean.scan.examiner import Ask, Examined, Examiner, Searched, Unfinished
+from dua_clean.scan.searches import Search
 from dua_clean.scan.units import Units, together
 from dua_clean.workers import children
 from dua_clean.workers.pool import Job, Pool
@@ -58,7 +60,11 @@ class Scanner:
         self.scope = scope
         self.pool = Pool(scope.options.threads, partial(Examiner, scope, tuple(registry.FINDERS)))
         self.progress = Progress()
-        self._waiting: deque[Find | str] = deque()
+        self._waiting: deque[Find | str | Unfinished] = deque()
+        self._searches: list[Search] = []
+        self._met: set[str] = set()
+        self._is_crowded = False  # finds came faster than they could be admitted
+        self.stopwatch = Stopwatch()
         self._examined: list[Examined] = []
         self._jobs = 0
         self._snapshot: Snapshot | Reason | None = None
@@ -74,10 +80,9 @@ class Scanner:
     def scan(self) -> Iterator[list[Candidate]]:
         """Each candidate once, as soon as it is judged. A batch, empty or not, comes ten times a second."""
         self._begin(_SCAN_EVIDENCE_AGE)
-        for finder in registry.FINDERS:
-            if finder.kind in self.scope.kinds:
-                self._run(Examiner.search, (finder,), self._found, partial(self._cut_short, finder.kind))
-        self._run(Examiner.unmatched, (), self._found, partial(self._cut_short, "exclusion"), apart=True)
+        finders = [finder for finder in registry.FINDERS if finder.kind in self.scope.kinds]
+        self._searches, self._met = [Search(one, self.pool, self._searched) for one in finders], set()
+        self._ask_for_remarks()
         seen: set[object] = set()
         units = Units()
         for judged in self._judged(Ask(thorough=self.scope.options.dry_run)):
@@ -101,7 +106,7 @@ class Scanner:
             self._waiting.extend(by_path)  # so that only the path at fault is held
 
         self._run(Examiner.recognise, (list(by_path),), self._waiting.extend, one_by_one, apart=True)
-        self._run(Examiner.unmatched, (), self._found, partial(self._cut_short, "exclusion"), apart=True)
+        self._ask_for_remarks()
         for judged in self._judged(Ask(thorough=True, explain=explain)):
             yield units.settled(verdict.as_chosen(candidate, by_path[candidate.path]) for candidate in judged)
         yield units.rest()
@@ -111,8 +116,11 @@ class Scanner:
 
     def last_check(self, choice: Choice) -> Candidate:
         """The whole guard over one path, for a caller that acts on the answer at once."""
+        self.stopwatch.restart()
         self._waiting.append(choice.path)
         [candidate] = [one for judged in self._judged(Ask(last=True, thorough=True)) for one in judged]
+        if isinstance(self._snapshot, Snapshot):
+            self.stopwatch.rests_on(self._snapshot.began)
         return verdict.as_chosen(candidate, choice)
 
     def check_unit(self, members: list[Choice]) -> list[Candidate]:
@@ -123,10 +131,11 @@ class Scanner:
         self._began, self._max_age, self._snapshot = time.monotonic(), max_age, None
 
     def _judged(self, ask: Ask) -> Iterator[list[Candidate]]:
-        while self._jobs or self._waiting or self._examined:
+        while self._jobs or self._waiting or self._examined or any(one.jobs for one in self._searches):
             self._admit(ask)
             before = self._snapshot
             self.pool.step(_TICK)
+            self.stopwatch.tick()
             self._admit(ask)
             # One that has only just come is as fresh as one can be, however long it took.
             has_snapshot = self._snapshot is not before or self._is_fresh(before)
@@ -166,12 +175,23 @@ class Scanner:
     def _admit(self, ask: Ask) -> None:
         progress = self.progress
         ask = ask._replace(fresh_since=max(self._began, time.monotonic() - self._max_age))
-        while self._waiting and progress.active < MOST_ACTIVE:
+        # In a crowd, each worker that searches sizes one find at a time itself.
+        most = MOST_ACTIVE - self.pool.most_at_work * (
+            self._is_crowded and any(s.jobs for s in self._searches)
+        )
+        while self._waiting and progress.active < most:
             find = self._waiting.popleft()
             progress.active += 1
             progress.most_active = max(progress.most_active, progress.active)
-            begun, lost = partial(self._begun, ask), partial(self._lost, find)
-            self._run(Examiner.begin, (ask,), begun, lost, find, apart=ask.last)
+            if isinstance(find, Unfinished):
+                self._begun(ask, find)
+            else:
+                begun, lost = partial(self._begun, ask), partial(self._lost, find)
+                self._run(Examiner.begin, (ask,), begun, lost, find, apart=ask.last)
+        self._is_crowded |= bool(self._waiting)
+        has_room = self._is_crowded and progress.active + self.pool.most_at_work <= MOST_ACTIVE
+        for search in self._searches:
+            search.size_on_the_way(ask if has_room else None)
 
     def _begun(self, ask: Ask, answer: Examined | Unfinished) -> None:
         if isinstance(answer, Examined):
@@ -199,6 +219,7 @@ class Scanner:
     def _done(self, examined: Examined) -> None:
         self.progress.active -= 1
         self._examined.append(examined)
+        self.stopwatch.rests_on(time.monotonic())
 
     def _lost(self, find: Find | str, failure: Reason) -> None:
         find = passed_by(find, failure)._replace(reasons=()) if isinstance(find, str) else find
@@ -221,14 +242,28 @@ class Scanner:
         self._jobs += 1
         self.pool.add(Job(task, fixed, [item], on_part, ended, in_context=True, apart=apart))
 
+    def _searched(self, searched: Searched) -> None:
+        self._found(searched.findings)
+        for answer in searched.begun:
+            if isinstance(answer, Examined):
+                self.progress.seen += answer.usage.entries
+                self._examined.append(answer)
+            else:
+                self._waiting.append(answer)
+
     def _found(self, findings: Findings) -> None:
         findings = findings if self.scope.options.dry_run or self.scope.confined else save(findings)
-        self._waiting.extend(findings.finds)
+        for find in findings.finds:
+            if find.path not in self._met:
+                self._met.add(find.path)
+                self._waiting.append(find)
         self.progress.seen += findings.directories
         self.progress.problems += findings.problems
         self.progress.notes += findings.notes
         self.progress.incomplete |= findings.incomplete
 
-    def _cut_short(self, kind: str, failure: Reason) -> None:
-        self.progress.problems.append(f"the search for {kind}s was cut short: {failure.text}")
-        self.progress.incomplete = True
+    def _ask_for_remarks(self) -> None:
+        def lost(failure: Reason) -> None:
+            self.progress.problems.append(f"the exclusions could not be checked: {failure.text}")
+
+        self._run(Examiner.remarks, (), self._found, lost, apart=True)

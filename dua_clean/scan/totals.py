@@ -16,10 +16,25 @@ class Totals:
         self.count = self.size = self.reclaim = self.entries = 0
         self._count_hard_links = count_hard_links
         self._links_by_device: dict[int, dict[int, int]] = {}
+        self._members: dict[str, Candidate] = {}
+        self._covered: set[str] = set()  # what lies inside a member, and so is in its size already
         for candidate in candidates:
             self.add(candidate)
 
     def add(self, candidate: Candidate, sign: int = 1) -> None:
+        find = candidate.find
+        if sign > 0:
+            self._members[find.path] = candidate
+        else:
+            self._members.pop(find.path, None)
+        for path in find.holds:
+            self._covered.add(path) if sign > 0 else self._covered.discard(path)
+            if path in self._members:
+                self._sum(self._members[path], -sign)
+        if find.path not in self._covered:
+            self._sum(candidate, sign)
+
+    def _sum(self, candidate: Candidate, sign: int) -> None:
         usage = candidate.usage
         size, reclaim = usage.size, usage.reclaim
         if usage.shared and usage.identity:

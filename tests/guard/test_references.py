@@ -118,8 +118,9 @@ def test_first_line_of_a_command_keeps_its_virtualenv_and_the_python_behind_that
     environment, python = projects.python(home / "p"), toolchains.install(home, "pyenv", "python", "3.9.1")
     link(environment / "bin/python", python / "bin/python")
     executable(home / "bin/tool", head.format(environment))
-    for path in (environment, python):
-        assert any(f"{home}/bin/tool" in reason for reason in listing("--all")[path]["reasons"])
+    found = listing("--all")
+    assert f"{home}/bin/tool" in found[environment]["reasons"][0]
+    assert found[environment]["status"] == found[python]["status"] == "skip"
 
 
 def test_reference_that_appears_after_the_listing_counts(home, web):

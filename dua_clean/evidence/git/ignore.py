@@ -13,6 +13,7 @@ from dua_clean import patterns
 from dua_clean.patterns import Pattern, Patterns
 from dua_clean.textfile import read_bytes
 
+_PRECIOUS = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\$(.+)")
 _SAYS_NOTHING = re.compile(rb"(?:[*?.]|\[[^\]]*\])*")  # wildcards alone
 
 
@@ -20,6 +21,8 @@ class _Source(NamedTuple):
     name: str
     base: bytes  # the file's directory below the top, with a slash unless it is empty
     lines: Patterns
+    precious: tuple[bytes, ...]  # what follows a leading `$`: gitoxide's mark for "ignored, but keep it"
+    as_gitoxide: Patterns
 
 
 class _Match(NamedTuple):
@@ -39,6 +42,7 @@ class Ignored(NamedTuple):
     rule: str
     specific: bool  # the rule is about this directory: no catch-all, and not about an ancestor alone
     witness: bytes | None  # an ignored path at or in the directory, on which to ask a second opinion
+    precious: str = ""  # a rule that marks it, or a directory above it
 
 
 class NotIgnored(NamedTuple):
@@ -59,6 +63,21 @@ class IgnoreFiles:
 
     def judge(self, relative: bytes) -> Ignored | NotIgnored:
         above = self._level(relative.rpartition(b"/")[0])
+        verdict = self._judge(relative, above)
+        for source in above.sources if isinstance(verdict, Ignored) else ():
+            found = source.precious and source.as_gitoxide.excluding(relative[len(source.base) :])
+            if found and found.line in source.precious and isinstance(verdict, Ignored):
+                return verdict._replace(precious=f"{source.name} has ${os.fsdecode(found.line)}")
+        return verdict
+
+    def precious(self, relative: bytes) -> list[tuple[str, tuple[str, ...]]]:
+        return [
+            (os.fsdecode(self._top + source.base), tuple(map(os.fsdecode, source.precious)))
+            for source in self._level(relative.rpartition(b"/")[0]).sources
+            if source.precious
+        ]
+
+    def _judge(self, relative: bytes, above: _Level) -> Ignored | NotIgnored:
         match = _match(above.sources, relative, True)
         if match and _names(match.pattern.body.rpartition(b"/")[2]):
             return Ignored(str(match), True, relative)
@@ -67,7 +86,7 @@ class IgnoreFiles:
         return self._judge_content(relative, above.sources)
 
     def _judge_content(self, relative: bytes, sources: tuple[_Source, ...]) -> Ignored | NotIgnored:
-        """A directory that no rule matches is ignored if every file in it is."""
+        """A directory that no rule matches is ignored if it has files, and every one of them is."""
         verdict = Ignored("it holds no file", False, None)
         todo = [(relative, sources)]
         while todo:
@@ -86,7 +105,7 @@ class IgnoreFiles:
                     todo.append((path, sources))
                 else:
                     return NotIgnored(os.fsdecode(path))
-        return verdict
+        return verdict if verdict.witness else NotIgnored(os.fsdecode(relative))
 
     def _level(self, directory: bytes) -> _Level:
         missing = []
@@ -102,17 +121,21 @@ class IgnoreFiles:
 
     def _own_source(self, base: bytes) -> tuple[_Source, ...]:
         path = self._top + base + b".gitignore"
-        if not os.access(path, os.F_OK, follow_symlinks=False) or stat.S_ISLNK(os.lstat(path).st_mode):
+        if not os.access(path, os.F_OK) or stat.S_ISLNK(os.lstat(path).st_mode):
             return ()  # Git follows no symlink here
         return self._source(path, os.fsdecode(base) + ".gitignore", base)
 
     def _source(self, path: bytes, name: str, base: bytes) -> tuple[_Source, ...]:
         try:
-            return (_Source(name, base, patterns.from_file(read_bytes(os.fsdecode(path)), self._fold)),)
+            content = read_bytes(os.fsdecode(path))
         except OSError as error:
             if error.errno in (errno.ENOENT, errno.ENOTDIR) or os.path.isdir(path) or path == b"/dev/null":
                 return ()
             raise
+        lines = patterns.from_file(content, self._fold)
+        precious = tuple(line.rstrip() for line in _PRECIOUS.findall(content)) if b"$" in content else ()
+        unmarked = patterns.from_file(_PRECIOUS.sub(rb"\1", content), self._fold) if precious else lines
+        return (_Source(name, base, lines, precious, unmarked),)
 
 
 def _match(sources: tuple[_Source, ...], path: bytes, is_directory: bool) -> _Match | None:

@@ -1,7 +1,9 @@
 """What the bytes of an index file prove, without the cost of listing its entries."""
 
 import hashlib
+import os
 import re
+import struct
 
 from dua_clean.evidence.git.layout import GitError
 from dua_clean.evidence.git.tracked import GITLINK
@@ -11,6 +13,8 @@ _LARGEST = 2 << 30
 _WHOLE_PATH_VERSIONS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
 # A gitlink, or the extensions of a split and of a sparse index: each stands for paths that are not spelt.
 _HIDES_PATHS = (GITLINK.to_bytes(4), b"link\0", b"sdir\0")
+_ENTRY = struct.Struct(">IIII4xII8xI20sH")
+_ASSUMED, _EXTENDED = 0x8000, 0x4000
 _CACHED_TREE = re.compile(rb"TREE....\0\d+ \d+\n(.{20})", re.DOTALL)
 
 
@@ -58,3 +62,43 @@ def _has_checksum(content: bytes, algorithm: str) -> bool:
 def _is_whole_without_checksum(content: bytes) -> bool:
     """`index.skipHash` leaves zeros there. The file must still be long enough for the entries it counts."""
     return content.endswith(bytes(20)) and len(content) >= 32 + 64 * int.from_bytes(content[8:12])
+
+
+# Its mode, its blob, whether a sparse checkout may leave it out, and its stamp as a walk's rows sum it.
+# The stamp is None where the index does not vouch for the file's content.
+Entry = tuple[int, bytes, bool, int | None]
+
+
+def entries(git_dir: str) -> dict[bytes, dict[bytes, Entry]]:
+    """By directory and name. Call it once `IndexFile` has checked the file."""
+    written = os.stat(git_dir + "/index").st_mtime_ns
+    content = read_bytes(git_dir + "/index", _LARGEST)
+    version, count = struct.unpack_from(">II", content, 4)
+    found: dict[bytes, dict[bytes, Entry]] = {b"": {}}
+    at, path, unpack = 12, b"", _ENTRY.unpack_from
+    for _ in range(count):
+        seconds, nanoseconds, modified, fraction, inode, mode, size, blob, flags = unpack(content, at)
+        start = at + _ENTRY.size
+        is_sparse = False
+        if flags & _EXTENDED:
+            is_sparse, start = bool(content[start] & 0x40), start + 2
+        if version == 4:  # each path says how much of the one before it to drop
+            drop = content[start] & 0x7F
+            while content[start] & 0x80:
+                start += 1
+                drop = (drop + 1) << 7 | content[start] & 0x7F
+            at = content.index(0, start + 1) + 1
+            path = path[: len(path) - drop] + content[start + 1 : at - 1]
+        else:
+            end = content.index(0, start)
+            path, at = content[start:end], at + (end - at + 8 & ~7)
+        # A file that was written in the same tick as the index may have changed unseen.
+        is_doubted = flags & (_EXTENDED | _ASSUMED) or modified * 10**9 + fraction >= written
+        directory, _, name = path.rpartition(b"/")
+        if directory not in found:
+            found[directory] = {}
+        stamp = None if is_doubted else seconds * 10**9 + nanoseconds + inode + size
+        found[directory][name] = mode, blob, is_sparse, stamp
+    if any(mark in content[at:] for mark in _HIDES_PATHS[1:]):
+        raise GitError("its index is split or sparse")
+    return found

@@ -15,21 +15,25 @@ from dua_clean.paths import fold
 
 
 @contextmanager
-def _as_git_errors() -> Iterator[None]:
+def as_git_errors() -> Iterator[None]:
     try:
         yield
     except (pygit2.GitError, KeyError, ValueError, OSError) as error:
         raise GitError(str(error)) from error
 
 
+def opened(host: Host, top: str, bare: bool = False) -> pygit2.Repository:
+    search_path = pygit2.settings.search_path
+    search_path[ConfigLevel.GLOBAL] = host.home
+    search_path[ConfigLevel.XDG] = host.xdg("XDG_CONFIG_HOME") + "/git"
+    return pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH | (RepositoryOpenFlag.BARE if bare else 0))
+
+
 class LibraryRepository:
     def __init__(self, host: Host, top: str) -> None:
         self._names_by_tree: dict[pygit2.Oid, dict[str, list[pygit2.Object]]] = {}
-        with _as_git_errors():
-            search_path = pygit2.settings.search_path
-            search_path[ConfigLevel.GLOBAL] = host.home
-            search_path[ConfigLevel.XDG] = host.xdg("XDG_CONFIG_HOME") + "/git"
-            self._repository = pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH)
+        with as_git_errors():
+            self._repository = opened(host, top)
             if self._repository.workdir != top.rstrip("/") + "/":
                 raise GitError("its work tree is elsewhere")
             config = self._repository.config.snapshot()
@@ -39,11 +43,11 @@ class LibraryRepository:
             self.head = self.current_head()
 
     def current_head(self) -> str:
-        with _as_git_errors():
+        with as_git_errors():
             return "" if self._repository.head_is_unborn else str(self._repository.head.target)
 
     def head_tree(self) -> str:
-        with _as_git_errors():
+        with as_git_errors():
             return str(self._head_tree.id) if self.head else ""
 
     def in_index(self, relative: str, opaque_ancestors: bool) -> str | None:
@@ -52,7 +56,7 @@ class LibraryRepository:
     def in_head(self, relative: str, opaque_ancestors: bool) -> str | None:
         if not self.head:
             return None
-        with _as_git_errors():
+        with as_git_errors():
             found: list[pygit2.Object] = [self._head_tree]
             for name in fold(relative).split("/"):
                 if opaque_ancestors and any(entry.type_str == "commit" for entry in found):
@@ -62,12 +66,12 @@ class LibraryRepository:
             return relative if found else None
 
     def ignores(self, relative: bytes) -> bool:
-        with _as_git_errors():
+        with as_git_errors():
             return self._repository.path_is_ignored(relative.decode())
 
     @cached_property
     def _index(self) -> Listing:
-        with _as_git_errors():
+        with as_git_errors():
             return Listing((os.fsencode(entry.path), entry.mode) for entry in self._repository.index)
 
     @cached_property

@@ -81,6 +81,9 @@ class Worktree:
             return verdict
         return NotIgnored(os.fsdecode(verdict.witness))
 
+    def precious(self, path: str) -> list[tuple[str, tuple[str, ...]]]:
+        return self._ignore_files.precious(os.fsencode(paths.relative(path, self._top)))
+
     def _open(self) -> Repository:
         if library := _library():
             try:
@@ -119,6 +122,7 @@ class Worktree:
             self._git_dir + "/HEAD",
             self._common_dir + "/config",
             self._common_dir + "/packed-refs",
+            self._common_dir + "/shallow",
             self._host.home + "/.gitconfig",
             self._xdg_directory + "/config",
         ):

@@ -1,39 +1,153 @@
 """The finder of artifacts. It looks by directory entries and their types."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Collection
+from functools import partial
+from typing import NamedTuple
 
 from dua_clean import paths
+from dua_clean.disposal import tombstones
+from dua_clean.evidence import cloud
+from dua_clean.evidence.reach import NoAnswer
 from dua_clean.evidence.walker import list_directory
 from dua_clean.finders.artifacts.matching import Match, matcher_for
+from dua_clean.finders.artifacts.offers import Offers
 from dua_clean.finders.artifacts.places import MARKERS, Place
 from dua_clean.finders.protocol import passed_by
 from dua_clean.guard import exclusions
 from dua_clean.model.candidate import Find, Findings
+from dua_clean.model.host import TOMBSTONE_PREFIX
 from dua_clean.model.options import Scope
 
 _VIRTUAL = frozenset(("/proc", "/sys", "/dev", "/run"))
-_DIRECTORIES_PER_TASK = 600
-_FINDS_PER_TASK = 200
-
-Stop = tuple[str, str, int, Place | None]  # a root, a directory to list, its depth, and its place once known
+_DIRECTORIES_PER_TASK = 1000
+_FINDS_PER_TASK = 150
 
 
-def search(scope: Scope, todo: list[Stop | None]) -> tuple[Findings, list[Stop | None]]:
-    walk = _Search(scope, todo)
-    problems, listed, incomplete = [], 0, False
-    while todo and listed < _DIRECTORIES_PER_TASK and len(walk.finds) < _FINDS_PER_TASK:
-        if (stop := todo.pop()) is None:
-            return Findings(), [(root, root, 0, None) for root in scope.roots]
-        root, path, depth, place = stop
-        listed += 1
+class Stop(NamedTuple):
+    """A directory to list."""
+
+    path: str
+    root: str
+    depth: int = 0
+    place: Place | None = None  # of a root, it is not known yet
+
+
+class Discovery:
+    """One task's part of the walk. It enters no artifact, and another finder may ride along."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._artifacts, self._offers = matcher_for(scope), Offers(scope)
+        self._excluded = exclusions.excluded(scope) or None
+        self._reach = exclusions.reach(scope)
+        # Another root is searched from its own top, which gives each candidate once.
+        self._off_limits = _VIRTUAL.union(scope.roots)
+        self._special = self._off_limits.union(self._reach.mounts)
+        # A subvolume is a filesystem that the table does not show.
+        types = set(self._reach.mounts.values())
+        has_hidden_mounts = scope.options.stay_on_filesystem and (not types or "btrfs" in types)
+        self._asks_all = has_hidden_mounts or scope.host.platform == "darwin"
+        self._todo: list[tuple[str, str, int, Place | None]] = []
+        self.finds: list[Find] = []
+        self._problems: list[str] = []
+        self._notes: list[str] = []
+
+    @classmethod
+    def search(
+        cls, scope: Scope, todo: list[Stop | None], most: int = _DIRECTORIES_PER_TASK
+    ) -> tuple[Findings, list[Stop]]:
+        if todo == [None]:
+            return Findings(), [Stop(root, root) for root in scope.roots]
+        return cls(scope)._run([stop for stop in todo if stop], most)
+
+    def met_repository(self, top: str, root: str) -> None:
+        """A directory with a `.git` in it."""
+
+    def met_artifact(self, path: str, root: str, match: Match, place: Place) -> None:
+        if find := self._offers.offer(path, match, place, root):
+            self.finds.append(find)
+        elif paths.name(path).startswith(TOMBSTONE_PREFIX):
+            self._problems += filter(None, [tombstones.describe(path, self.scope.host)])
+
+    def _run(self, stops: list[Stop], most: int) -> tuple[Findings, list[Stop]]:
+        todo, listed, incomplete = self._todo, 0, False
+        todo += stops
+        while todo and listed < most and len(self.finds) < _FINDS_PER_TASK:
+            path, root, depth, place = todo.pop()
+            listed += 1
+            try:
+                self._visit(path, root, depth, place) if place else self._begin(root)
+            except OSError as error:
+                incomplete |= path == root
+                if path == root or not isinstance(error, FileNotFoundError | NotADirectoryError):
+                    self._problems.append(f"{path}: cannot be read: {error.strerror or error}")
+        found = Findings(tuple(self.finds), tuple(self._problems), tuple(self._notes), listed, incomplete)
+        return found, [Stop(*stop) for stop in todo]
+
+    def _begin(self, root: str) -> None:
+        if self._excluded and self._excluded.covering(root):
+            return
+        self._reach.require(root)
+        place, reached, match = self._artifacts.descend(root)
+        if match is None:
+            if place.repository:
+                self.met_repository(place.repository, root)
+            self._branch(root, root, 0, place, list_directory(root, MARKERS)[0])
+        elif reached == root:
+            self.met_artifact(root, root, match, place)
+        else:
+            self._notes.append(f"{root} is not searched: {match.around(reached)}.")
+
+    def _visit(self, path: str, root: str, depth: int, place: Place) -> None:
+        home = self.scope.host.home
+        subdirectories, marks = list_directory(path, MARKERS)
+        match = None
+        if marks and not paths.within(home, path):
+            match = self._artifacts.match_content(path, marks, place)
+        if ".git" in marks or "HEAD" in marks:
+            self.met_repository(path, root)
+        if match or (self.scope.options.names and (match := self._artifacts.match_named(path))):
+            self.met_artifact(path, root, match, place)
+        elif subdirectories:
+            if marks or path == home:
+                place = self._artifacts.places.by_content(place, path, marks)
+            self._branch(path, root, depth, place, subdirectories)
+
+    def _branch(self, path: str, root: str, depth: int, above: Place, subdirectories: list[str]) -> None:
+        if depth == self.scope.options.depth:
+            return
+        prefix, artifacts = path.rstrip("/") + "/", self._artifacts
+        for name in subdirectories:
+            below = prefix + name
+            if self._excluded and self._excluded.covering(below):
+                continue
+            if (below in self._special or self._asks_all) and not self._may_enter(below):
+                continue
+            place = artifacts.places.by_name(above, below)
+            match = artifacts.match_name(below, name)
+            if match and not paths.within(self.scope.host.home, below):
+                self.met_artifact(below, root, match, place)
+            else:
+                self._todo.append((below, root, depth + 1, place))
+
+    def _may_enter(self, path: str) -> bool:
+        if path in self._off_limits:
+            return False
         try:
-            walk.visit(root, path, depth, place) if place else walk.begin(root)
-        except OSError as error:
-            incomplete |= path == root
-            if path == root or not isinstance(error, FileNotFoundError | NotADirectoryError):
-                problems.append(f"{path}: cannot be read: {error.strerror or error}")
-    return Findings(tuple(walk.finds), tuple(problems), directories=listed, incomplete=incomplete), todo
+            self._reach.require(path)
+        except NoAnswer as error:
+            self._problems += [f"{path}: cannot be read: {error.strerror}"] * (not error.excluded)
+            return False
+        if self.scope.options.stay_on_filesystem and os.path.ismount(path):
+            return False
+        return not cloud.is_placeholder(path, self.scope.host)
+
+
+search = Discovery.search
+search_one = partial(search, most=1)
 
 
 def territory(scope: Scope) -> list[str]:
@@ -41,62 +155,8 @@ def territory(scope: Scope) -> list[str]:
 
 
 def recognise(wanted: Collection[str], scope: Scope) -> dict[str, Find]:
-    found = {}
+    found, offers = {}, Offers(scope)
     for path in wanted:
-        answer = matcher_for(scope).recognise(path, paths.nearest(path, scope.roots) or "/")
+        answer = offers.recognise(path, paths.nearest(path, scope.roots) or "/")
         found[path] = answer if isinstance(answer, Find) else passed_by(path, answer)
     return found
-
-
-class _Search:
-    def __init__(self, scope: Scope, todo: list[Stop | None]) -> None:
-        self._scope, self._todo = scope, todo
-        self._artifacts = matcher_for(scope)
-        self._excluded = exclusions.excluded(scope) or None
-        # Another root is searched from its own top, which gives each candidate once.
-        self._off_limits = _VIRTUAL.union(scope.roots)
-        self.finds: list[Find] = []
-
-    def begin(self, root: str) -> None:
-        if self._excluded and self._excluded.covering(root):
-            return
-        place, reached, match = self._artifacts.descend(root)
-        if match is None:
-            self._branch(root, root, 0, place, list_directory(root, MARKERS)[0])
-        elif reached == root:
-            self._offer(root, root, match, place)
-
-    def visit(self, root: str, path: str, depth: int, place: Place) -> None:
-        home = self._scope.host.home
-        subdirectories, marks = list_directory(path, MARKERS)
-        match = None
-        if marks and not paths.within(home, path):
-            match = self._artifacts.match_content(path, marks, place)
-        if match or (self._scope.options.names and (match := self._artifacts.match_named(path))):
-            self._offer(root, path, match, place)
-        elif subdirectories:
-            if marks or path == home:
-                place = self._artifacts.places.by_content(place, path, marks)
-            self._branch(root, path, depth, place, subdirectories)
-
-    def _branch(self, root: str, path: str, depth: int, above: Place, subdirectories: list[str]) -> None:
-        scope = self._scope
-        if depth == scope.options.depth:
-            return
-        prefix = path.rstrip("/") + "/"
-        for name in subdirectories:
-            below = prefix + name
-            if below in self._off_limits or (self._excluded and self._excluded.covering(below)):
-                continue
-            if scope.options.stay_on_filesystem and os.path.ismount(below):
-                continue
-            place = self._artifacts.places.by_name(above, below)
-            match = self._artifacts.match_name(below, name)
-            if match and not paths.within(scope.host.home, below):
-                self._offer(root, below, match, place)
-            else:
-                self._todo.append((root, below, depth + 1, place))
-
-    def _offer(self, root: str, path: str, match: Match, place: Place) -> None:
-        if find := self._artifacts.offer(path, match, place, root):
-            self.finds.append(find)

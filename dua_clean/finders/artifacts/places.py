@@ -13,6 +13,7 @@ _PYTHON_PROJECT = frozenset(("pyproject.toml", "setup.py", "setup.cfg", "Pipfile
 
 # The names in a directory that say something about it. No other file's name is ever looked at.
 MARKERS = _PYTHON_PROJECT | {".git", "HEAD", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"}
+MARKERS |= {"CMakeCache.txt", "meson-private", ".rustc_info.json"}
 
 _SYSTEM = frozenset(
     (
@@ -25,6 +26,8 @@ _ANY_HOME = re.compile(r"/root|/(?:home|Users)/[^/]+")
 _INSTALLED_ENDINGS = (
     *("/site-packages", "/dist-packages", "/go/pkg/mod", ".app/Contents", "/app.asar.unpacked"),
     *("/resources/app", "/Resources/app"),
+    *("/AppData/Local", "/AppData/Roaming", "/AppData/LocalLow", "/scoop/apps"),  # Windows, as WSL sees it
+    *("/Program Files", "/Program Files (x86)", "/ProgramData"),
     # These give away a home that is not ours, such as one on an old disk.
     *("/.vscode/extensions", "/.cursor/extensions", "/.vscode-server", "/.local/share", "/.local/lib"),
     *("/.nvm", "/.pyenv", "/.rbenv", "/.asdf", "/.rustup", "/.sdkman", "/.volta"),
@@ -46,7 +49,7 @@ class Place(NamedTuple):
 
 def markers_in(directory: str) -> set[str]:
     """The same answer as a listing gives, at a cost that does not grow with the directory."""
-    return {name for name in MARKERS if os.access(f"{directory}/{name}", os.F_OK, follow_symlinks=False)}
+    return {name for name in MARKERS if os.path.lexists(f"{directory}/{name}")}
 
 
 class Places:
@@ -55,10 +58,13 @@ class Places:
     def __init__(self, host: Host) -> None:
         self._home = host.home
         moved = locations.locate((f"${name}" for name in _TOOL_HOMES if name.split("/")[0] in host.env), host)
+        self._synced = {f"{host.home}/Library/{name}" for name in ("CloudStorage", "Mobile Documents")}
         self._prefixes = _SYSTEM.union(moved)
 
     def by_name(self, above: Place, path: str) -> Place:
         """The place of `path`, as far as its name tells."""
+        if above.installed and path in self._synced:
+            return above._replace(installed=None)
         if above.installed or not self._is_installed(path) or paths.within(self._home, path):
             return above
         return above._replace(installed=path)

@@ -22,8 +22,13 @@ from tests.support.driver import (
 
 def example(project, name, markers=True):
     directory, files = EXAMPLES[name]
-    content = "Debug/x.pyc" if name == "dotnet-bin" else "x.pyc"
-    write(project, {f"{directory}/{content}": 10, **dict.fromkeys(files if markers else (), "")})
+    only = next(rule.only for rule in RULES if rule.name == name)
+    write(project, {f"{directory}/{'' if only else 'x.pyc'}": 10})
+    for file, _, text in (file.partition("=") for file in files if markers):
+        write(
+            project,
+            {file: text.replace("{project}", str(project)).replace("{directory}", f"{project}/{directory}")},
+        )
     return project / directory
 
 
@@ -35,12 +40,14 @@ def test_every_rule_has_an_example():
 def test_rule_offers_its_directory_with_a_rebuild_command(home, rule):
     directory = example(home / "p", rule.name)
     [candidate] = scan(home).values()
-    assert (candidate.path, candidate.find.rule, candidate.verdict) == (str(directory), rule.name, "ready")
+    verdict = "review" if rule.survivors else "ready"
+    assert (candidate.path, candidate.find.rule, candidate.verdict) == (str(directory), rule.name, verdict)
     assert candidate.find.rebuild
 
 
 def test_a_sweep_takes_every_example_and_leaves_every_look_alike(home):
     real = [example(home / f"w/real/for-{rule.name}", rule.name) for rule in RULES]
+    real = [path for path, rule in zip(real, RULES, strict=True) if not rule.survivors]
     for rule in RULES:
         tracked = home / f"w/tracked/for-{rule.name}"
         example(tracked, rule.name)
@@ -111,7 +118,7 @@ def test_tag_counts_only_when_signed_and_ignored(home):
         home / "p",
         {"good/CACHEDIR.TAG": TAG, "forged/CACHEDIR.TAG": "Signature: 0", "open/CACHEDIR.TAG": TAG},
     )
-    assert verdicts(home) == {home / "p/good": "ready", home / "p/open": "refused"}
+    assert verdicts(home) == {home / "p/good": "review", home / "p/open": "refused"}
 
 
 def test_dependencies_need_a_manifest_and_outside_git_a_lockfile(home):
@@ -162,7 +169,7 @@ def test_nothing_inside_a_recognised_directory_is_offered(home):
     write(modules, {"a/node_modules/x": 1, "a/package.json": "{}", "a/__pycache__/x.pyc": 1})
     git(home / "p", "add", "-f", "node_modules/right")
     write(home / "odd-name", {"pyvenv.cfg": "", "pkg/__pycache__/x.pyc": 1})
-    assert verdicts(home) == {modules: "refused"}
+    assert verdicts(home) == {modules: "refused", home / "odd-name": "review"}
     assert scan(modules / "a") == scan(home / "odd-name/pkg") == {}
 
 

@@ -19,7 +19,9 @@ _BY_RECORD = (
     ("meson-private", "build_steps", "meson"),
     (".rustc_info.json", "build_steps", "cargo"),
 )
-_BY_RULE = {"web": ("node_steps", "build"), "cargo": ("build_steps", "cargo")}
+_BY_RULE = dict.fromkeys(("web", "vite", "next-export", "nitro"), ("node_steps", "build")) | {
+    "cargo": ("build_steps", "cargo")
+}
 
 
 def with_way_back(find: Find) -> Find:
@@ -52,7 +54,7 @@ class _WayBack(NamedTuple):
             return find, tree  # a record that cannot be read is a matter for the proof
         if way and not self.only_recipe:
             doubts = (review(Code.NOT_FETCHABLE, sentence) for sentence in way.unfetchable[:3])
-            command = " && ".join(as_typed(way.steps, find.project))
+            command = " && ".join(as_typed(way.steps, paths.parent(find.path) if find.unit else find.project))
             find = find._replace(rebuild=command or find.rebuild, reasons=(*find.reasons, *doubts))
         return find._replace(recipe=recipe or find.recipe), tree
 

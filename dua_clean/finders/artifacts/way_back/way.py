@@ -3,11 +3,10 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 from dua_clean import paths
-from dua_clean.evidence.reach import NoAnswer, Reach
+from dua_clean.evidence.reach import NoAnswer
 from dua_clean.guard import exclusions
 from dua_clean.model.options import Scope
 from dua_clean.model.recipe import SAVED, Recipe, Step
@@ -23,7 +22,7 @@ class Way(NamedTuple):
 
 
 def has(directory: str, name: str) -> bool:
-    return os.access(f"{directory}/{name}", os.F_OK, follow_symlinks=False)
+    return os.path.lexists(f"{directory}/{name}")
 
 
 def text_of(path: str) -> str:
@@ -62,7 +61,7 @@ def copied_back(path: str, names: Sequence[str], directory: str) -> Iterator[tup
 def why_lost(source: str, going: str, scope: Scope) -> str | None:
     """Why a local package could not be installed from `source` once `going` is removed."""
     try:
-        physical = Reach(partial(exclusions.excludes_mount, scope)).physical(source)
+        physical = exclusions.reach(scope).physical(source)
     except NoAnswer:
         return "cannot be reached"
     if paths.within(physical, going):
