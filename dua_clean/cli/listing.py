@@ -9,7 +9,7 @@ from dua_clean import display, paths
 from dua_clean.cli.console import Console
 from dua_clean.model.candidate import Candidate, Kind, Outcome, Result, Tier
 from dua_clean.model.options import Options
-from dua_clean.model.reasons import Reason, Status
+from dua_clean.model.reasons import Code, Reason, Status
 from dua_clean.scan.groups import Forest, Group, Node, key_of
 from dua_clean.scan.totals import Totals
 
@@ -98,9 +98,12 @@ class _Rows:
     def _candidate(self, one: Candidate, above: Group, indent: str) -> _Row:
         console, find = self._console, one.find
         title = indent + self._path(find.path, above)
-        if find.kind in (Kind.TOOLCHAIN, Kind.ORPHAN):
+        if find.kind in (Kind.TOOLCHAIN, Kind.ORPHAN, Kind.WORKTREE):
             title += f"  ({display.escape(find.label)})"
         remarks = [] if one.proven else [f"{indent}  {console.sentence(str(one.reasons[0]))}"]
+        if one.proven and (find.kind is Kind.WORKTREE or not find.action.undoable):
+            shown = (reason for reason in one.reasons if reason.code in (Code.MERGED, Code.OWN_COMMAND))
+            remarks += (f"{indent}  {console.sentence(str(reason))}" for reason in shown)
         size = age = "-"
         if one.usage.entries:
             size, age = console.size(self._size(one)), display.age(self._now - one.last_change)

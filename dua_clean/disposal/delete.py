@@ -23,9 +23,9 @@ class Deleter:
         self._journal = journal
         self.pending = 0
 
-    def bury(self, path: str, identity: Identity, size: int, done: Done) -> bool:
+    def bury(self, path: str, identity: Identity, size: int, done: Done, tombstone: str = "") -> bool:
         """Begin a deletion. False, with nothing changed, if there is no room for a recorded tombstone."""
-        tombstone = tombstones.beside(path)
+        tombstone = tombstone or tombstones.beside(path)
         if not self._journal.write("tombstone", path=path, tombstone=tombstone, sizeBytes=size):
             return False
         try:

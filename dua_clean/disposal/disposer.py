@@ -4,8 +4,8 @@ import errno
 import itertools
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Protocol, Self
@@ -22,7 +22,7 @@ from dua_clean.guard.disk import lock_reason, locks_taken
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Choice, Outcome, Result
 from dua_clean.model.options import Scope
-from dua_clean.model.reasons import GONE, Code, Status, hold
+from dua_clean.model.reasons import GONE, Code, Reason, Status, hold
 from dua_clean.workers.pool import Pool
 
 _MOST_PENDING = 16
@@ -61,7 +61,7 @@ class Disposer:
 
     def __init__(self, checker: Checker) -> None:
         self._checker = checker
-        self.host = checker.scope.host
+        self.host, self.pool = checker.scope.host, checker.pool
         self.journal = journal.Journal(self.host, journal.new_batch())
         self.deleter = Deleter(checker.pool, self.journal)
         self.warnings: list[str] = []  # from the disposal itself
@@ -134,7 +134,10 @@ class Disposer:
             self.recipes.save(candidate)
             self.measure_from_now(paths.parent(candidate.path))
             try:
-                with locks_taken(candidate.find, self._checker.scope):
+                with ExitStack() as held:
+                    held.enter_context(locks_taken(candidate.find, self._checker.scope))
+                    if candidate.find.action.takes_locks:
+                        held.close()
                     if self._checker.stopwatch.age() <= limit:
                         self._act(candidate, mode_for(candidate, mode))
                         return candidate
@@ -152,25 +155,26 @@ class Disposer:
             candidate.find.action.perform(candidate, mode, self)
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not os.path.lexists(candidate.path):
-                self._results.append(Result.stopped(candidate.with_reasons(GONE)))
+                self.pass_by(candidate, GONE)
             elif error.errno == errno.EXDEV:  # an overlay, which only trying shows
-                self._results.append(Result.stopped(candidate.with_reasons(out_of_reach(mode))))
+                self.pass_by(candidate, out_of_reach(mode))
             else:
                 self.record(Result(candidate, Outcome.FAILED, display.cause(error)))
 
-    def next_slot(self) -> int:
-        """A number for one more item in this batch of the quarantine."""
-        return next(self._slots)
-
-    def take_tree(self, candidate: Candidate, mode: Mode) -> None:
+    def take_tree(self, candidate: Candidate, mode: Mode, prepare: Callable[[str], object] = str) -> None:
+        """`prepare` is given its slot in the quarantine, just before it moves there."""
         path, identity, size = candidate.path, candidate.usage.identity, candidate.usage.size
         assert identity is not None  # what is ready was opened
         if mode is Mode.QUARANTINE:
-            quarantine.store(candidate, self.host, self.journal.batch, self.next_slot())
+            quarantine.store(candidate, self.host, self.journal.batch, next(self._slots), prepare)
             self.record(Result(candidate, Outcome.QUARANTINED, self.journal.batch))
         elif mode is Mode.TRASH:
             trash.send(candidate, self.host)
             self.record(Result(candidate, Outcome.TRASHED))
+        elif candidate.find.policy.is_file:
+            with moves.movable(path, identity) as (above, _):
+                os.unlink(paths.name(path), dir_fd=above)
+            self.record(Result(candidate, Outcome.REMOVED))
         elif not self.deleter.bury(path, identity, size, done := partial(self._deleted, candidate)):
             self.deleter.remove_in_place(path, identity, done)
 
@@ -180,6 +184,10 @@ class Disposer:
             self.record(Result(candidate, Outcome.FAILED, f"{failure}; {rest}"), tombstone=tombstone)
         else:
             self.record(Result(candidate, Outcome.REMOVED), tombstone=tombstone)
+
+    def pass_by(self, candidate: Candidate, why: Reason) -> None:
+        """In place of `record`, when nothing was changed after all."""
+        self._results.append(Result.stopped(candidate.with_reasons(why)))
 
     def record(self, result: Result, **more: object) -> None:
         find, size = result.candidate.find, result.candidate.usage.size

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dua_clean import ownership, paths
-from dua_clean.evidence.directories import NO_FOLLOW, identify, open_exactly
+from dua_clean.evidence.directories import identify, open_exactly
 from dua_clean.model.candidate import Identity
 
 
@@ -43,14 +43,15 @@ def opened(path: str, start: int | None = None) -> Iterator[int]:
 def movable(path: str, identity: Identity | None) -> Iterator[tuple[int, int]]:
     """Descriptors of the parent and of the directory, which is made writable for as long as it takes."""
     with opened(paths.parent(path)) as above:
-        descriptor = os.open(paths.name(path), NO_FOLLOW, dir_fd=above)
+        descriptor = os.open(paths.name(path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=above)
         try:
             if identity and identify(descriptor) != identity:
                 raise Replaced(path)
             status = os.fstat(descriptor)
             mode = stat.S_IMODE(status.st_mode)
             # A move rewrites the directory's own `..` entry.
-            read_only = not mode & stat.S_IWUSR and status.st_uid == os.geteuid()
+            is_ours = status.st_uid == os.geteuid()
+            read_only = stat.S_ISDIR(status.st_mode) and not mode & stat.S_IWUSR and is_ours
             if read_only:
                 os.fchmod(descriptor, mode | stat.S_IWUSR)
             try:

@@ -2,6 +2,7 @@
 
     quarantine/BATCH/N.json    the record, flushed before the move
     quarantine/BATCH/N/NAME    the directory itself
+    quarantine/BATCH/N.entry   for a worktree, its repository's entry for it
 
 An item is restorable exactly when both exist, so there is no step at which a crash can lose one.
 """
@@ -10,13 +11,17 @@ import calendar
 import json
 import os
 import re
+import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NotRequired, TypedDict
 
 from dua_clean import display, ownership, paths, textfile
 from dua_clean.disposal import journal, moves
+from dua_clean.disposal.actions import worktree_entry
+from dua_clean.evidence.directories import names_in
 from dua_clean.guard import exclusions
 from dua_clean.model.candidate import Candidate
 from dua_clean.model.host import SECRET_NAMES, Host
@@ -59,7 +64,9 @@ def location(host: Host) -> str:
     return os.path.realpath(os.path.join(host.state_dir, "quarantine"))
 
 
-def store(candidate: Candidate, host: Host, batch: str, number: int) -> None:
+def store(
+    candidate: Candidate, host: Host, batch: str, number: int, prepare: Callable[[str], object] = str
+) -> None:
     record = {
         "version": VERSION,
         "path": candidate.path,
@@ -78,6 +85,7 @@ def store(candidate: Candidate, host: Host, batch: str, number: int) -> None:
         ownership.make_directory(slot)
         with moves.opened(directory) as descriptor:
             moves.create(f"{number}.json", json.dumps(record).encode() + b"\n", descriptor, durable=True)
+        prepare(slot)
         with moves.opened(slot) as descriptor:
             moves.move(candidate.path, candidate.usage.identity, descriptor, paths.name(candidate.path))
     except OSError:
@@ -95,7 +103,7 @@ def batches(host: Host) -> list[Batch]:
             continue
         if _BATCH.fullmatch(entry.name):
             slots = (slot.path for slot in _directories(entry.path) if slot.name.isdecimal())
-            items = tuple(_item(slot) for slot in slots if _directories(slot))
+            items = tuple(_item(slot) for slot in slots if names_in(slot))
             found.append(Batch(entry.name, entry.path, created, items))
     return found
 
@@ -114,6 +122,8 @@ def restore(item: Item, scope: Scope) -> str | None:
                 if entry := exclusions.protected(scope.config.protect, scope).covering(item.path):
                     return f"it is not where it was taken from, and the config protects {entry}"
             moves.announce(item.path)
+            if not moves.exists(name, descriptor):
+                worktree_entry.put_back(item.slot, item.path)
             moves.move(f"{item.slot}/{name}", None, descriptor, name)
     except FileExistsError:
         return "something is there already"
@@ -140,7 +150,7 @@ def _objection(item: Item, host: Host) -> str | None:
         path, host.state_dir
     ):
         return "its record names a protected place"
-    if [entry.name for entry in _directories(item.slot)] != [paths.name(path)]:
+    if paths.name(path) not in names_in(item.slot) or len(_directories(item.slot)) > 1:
         return f"its record does not match what is in {item.slot}"
     return None
 
@@ -169,4 +179,5 @@ def tidy(slot: str) -> None:
             os.rmdir(slot)
         with suppress(FileNotFoundError):
             os.unlink(slot + ".json")
+        shutil.rmtree(slot + worktree_entry.BESIDE_A_SLOT, ignore_errors=True)
         os.rmdir(paths.parent(slot))

@@ -67,6 +67,18 @@ def combine(walk: Walk, parts: list[Sums]) -> Tree:
     return Tree(usage, found, Rows(b"".join(row_paths), b"".join(numbers)))
 
 
+def of_file(path: str, apparent_size: bool) -> Tree:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        status, identity = os.fstat(descriptor), identify(descriptor)
+    finally:
+        os.close(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    size = status.st_size if apparent_size else status.st_blocks * 512
+    return Tree(Usage(size, size * (status.st_nlink == 1), 1, int(status.st_mtime), identity))
+
+
 def measure_whole(walk: Walk) -> Tree:
     """In this process, and in one go."""
     todo, parts = start(walk.top), []

@@ -30,5 +30,21 @@ def at_once(find: Callable[[Scope], Findings]) -> Callable[[Scope, list[Any]], t
     return lambda scope, todo: (find(scope), [])
 
 
+def from_list(
+    everything: Callable[[Scope], Iterable[Find]],
+) -> tuple[
+    Callable[[Scope, list[Any]], tuple[Findings, list[Any]]],
+    Callable[[Collection[str], Scope], dict[str, Find]],
+]:
+    """The `search` and the `recognise` of a finder that can quickly judge all that is its business."""
+
+    def find(scope: Scope) -> Findings:
+        return Findings(tuple(one for one in everything(scope) if one.claims))
+
+    return at_once(find), lambda wanted, scope: {
+        one.path: one for one in everything(scope) if one.path in wanted
+    }
+
+
 def passed_by(path: str, why: Reason) -> Find:
     return Find(path, Kind.ARTIFACT, "", "", paths.name(paths.parent(path)), "/", (why,), claims=False)

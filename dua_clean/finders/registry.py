@@ -20,6 +20,7 @@ from dua_clean.model.reasons import GONE, Code, Reason, hold, refuse
 class Registered(NamedTuple):
     kind: Kind
     module: str
+    files: bool = False  # it may offer a file
     many: bool = False  # its finds come by the thousand, each once, and most are small
 
     def load(self) -> Finder:
@@ -29,6 +30,11 @@ class Registered(NamedTuple):
 # Of several that claim a path, the first gives it its kind and its action.
 FINDERS = [
     Registered(Kind.CACHE, "dua_clean.finders.caches.cache_finder"),
+    Registered(Kind.CACHE, "dua_clean.finders.caches.old_versions", files=True),
+    Registered(Kind.CACHE, "dua_clean.finders.caches.environments"),
+    Registered(Kind.CACHE, "dua_clean.finders.caches.uninstalled"),
+    Registered(Kind.CACHE, "dua_clean.finders.caches.unknown"),
+    Registered(Kind.WORKTREE, "dua_clean.finders.worktrees.worktree_finder"),
     Registered(Kind.TOOLCHAIN, "dua_clean.finders.toolchains.toolchain_finder"),
     Registered(Kind.ORPHAN, "dua_clean.finders.orphans.orphan_finder"),
     Registered(Kind.ARTIFACT, "dua_clean.finders.artifacts.discovery", many=True),
@@ -43,10 +49,13 @@ class Claims:
         """A find for each bare path. A selection is trusted for nothing but its paths."""
         unfit = {path: passed_by(path, why) for path in wanted if (why := _unfit(path, self._scope))}
         said: dict[str, list[Find]] = {path: [] for path in wanted if path not in unfit}
+        files = [path for path, find in unfit.items() if find.reasons[0].code is Code.NOT_A_DIRECTORY]
         for finder, territory in self._territories.items():
-            if asked := [path for path in said if f"{path}/".startswith(territory)]:
+            if asked := [path for path in (*said, *files * finder.files) if f"{path}/".startswith(territory)]:
                 for path, find in finder.load().recognise(asked, self._scope).items():
-                    said[path].append(find)
+                    if find.policy.is_file == (path in files):
+                        unfit.pop(path, None)
+                        said.setdefault(path, []).append(find)
         return [*unfit.values(), *(self._strictest(path, finds) for path, finds in said.items())]
 
     def settle(self, found: Find, finder: Registered) -> Find:

@@ -9,6 +9,20 @@ from dua_clean.model.options import Scope
 _LANGUAGES = {"nodejs": "node", "golang": "go"}  # as some version managers spell them
 
 
+_OTHERS = (
+    "git",
+    "hatch",
+    "unknown",
+    "claude",
+    "codex",
+    "copilot",
+    "cursor-agent",
+    "flatpak",
+    "snap",
+    "macos-app",
+)
+
+
 def of(find: Find) -> set[str]:
     names = {find.ecosystem.lower(), find.rule.lower()}
     if find.kind is Kind.TOOLCHAIN:
@@ -39,4 +53,4 @@ def _known(scope: Scope) -> set[str]:
     names += [cache.name for cache in (*CACHES, *config.caches)]
     names += [store.name for store in (*BUILT_IN, *config.stores)]
     names += [name for layout in LAYOUTS for name in (layout.name, layout.tool)]
-    return {*map(str.lower, names), *_LANGUAGES, *_LANGUAGES.values(), "java"}
+    return {*map(str.lower, names), *_LANGUAGES, *_LANGUAGES.values(), "java", *_OTHERS}

@@ -78,7 +78,7 @@ def protected_now(scope: Scope) -> Bounds | Reason:
     """Read again, so that a protection added while the TUI is open counts."""
     try:
         entries = (*scope.config.protect, *config.load(scope.host).protect)
-        entries += tuple(owners.protections(scope, _lenient_reach(scope)))
+        entries += tuple(owners.protections(scope, lenient_reach(scope)))
     except InputError as error:
         return hold(Code.CONFIG_UNREADABLE, str(error))
     return (
@@ -184,7 +184,7 @@ def _keeps_out(scope: Scope, bounds: Bounds, point: str) -> bool:
 
 def _may_match(bounds: Bounds, scope: Scope) -> bool:
     """False only if every directory under the roots was seen, and none is excluded."""
-    todo, doubtful = deque(scope.roots), _lenient_reach(scope).doubtful
+    todo, doubtful = deque(scope.roots), lenient_reach(scope).doubtful
     for _ in range(_MOST_SEARCHED):
         if not todo:
             return False
@@ -197,7 +197,7 @@ def _may_match(bounds: Bounds, scope: Scope) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _lenient_reach(scope: Scope) -> Reach:
+def lenient_reach(scope: Scope) -> Reach:
     """Which mounts are excluded is first worked out without entering any that could hang."""
     blind = Resolver(Reach(lambda point: True, lenient=True))
     bounds, _ = _excluded(scope.options.ignore_dirs, scope.ignore_patterns, scope, blind)
@@ -205,8 +205,8 @@ def _lenient_reach(scope: Scope) -> Reach:
 
 
 def _fresh_resolver(scope: Scope) -> Resolver:
-    _lenient_reach(scope).forget()
-    return Resolver(_lenient_reach(scope))
+    lenient_reach(scope).forget()
+    return Resolver(lenient_reach(scope))
 
 
 def _spelt(entry: str, scope: Scope) -> list[str]:

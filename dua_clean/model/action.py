@@ -24,6 +24,7 @@ class Action:
     words: tuple[str, ...] = ()  # the tool's own command, for an action that runs one
     undoable: bool = True  # if not, `quarantine` and `trash` pass it by
     stage: int = 0  # it waits until every action of a lower stage has ended
+    takes_locks: bool = False  # itself, so they are tried just before it and not held
     alone: bool = False  # its result is reported before the next candidate is checked
 
     def perform(self, candidate: Candidate, mode: Mode, disposer: Disposer) -> None:

@@ -6,7 +6,7 @@ from dua_clean.model.reasons import Code, Reason, proof
 
 
 class Cache(NamedTuple):
-    """Each place starts with `~` or a variable. The first that is set wins; the last is the default."""
+    """Each place starts with `~` or a variable. Every one that exists counts; the last is the default."""
 
     name: str
     places: tuple[str, ...] = ()
@@ -19,5 +19,15 @@ class Cache(NamedTuple):
     doubts: tuple[tuple[str, Reason], ...] = ()  # a glob, and what a match means
     locks: tuple[str, ...] = ()
     daemons: tuple[str, ...] = ()
+    programs: tuple[str, ...] = ()  # a process with one of these names is using it
+    each: str = ""  # a glob; each match is a row of its own. `{name}` in a lock stands for its name
+    clones: tuple[str, ...] = ()  # gitignore syntax; the repositories there are the tool's own copies
+    precious: tuple[str, ...] = ()  # gitignore syntax; a match inside refuses it
+    # For a store: the commands that clean it, of which the first on PATH is used, and what aims them.
+    # `{path}` and `{parent}` stand for the store and the directory above it.
+    commands: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    command_for_each: str = ""  # a directory in it; the command runs once with each name there
+    package_sign: str = ""  # the command leaves a directory that has this inside, if any file of it is linked
     location: str = ""  # its one place, as the config gives it
     review: bool = False

@@ -54,6 +54,7 @@ class Policy(NamedTuple):
     daemons: tuple[str, ...] = ()  # a process with one of these in an argument is using it
     programs: tuple[str, ...] = ()  # so is a process with one of these names
     inspections: tuple[Inspection, ...] = ()
+    is_file: bool = False  # and not a directory
     tolerated: frozenset[str] = frozenset()  # markers in its tree that are to be expected there
 
     def stricter(self, other: Policy) -> Policy:
@@ -68,6 +69,7 @@ class Policy(NamedTuple):
             self.daemons + other.daemons,
             self.programs + other.programs,
             self.inspections + other.inspections,
+            self.is_file,
             self.tolerated & other.tolerated,
         )
 

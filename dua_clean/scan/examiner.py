@@ -120,6 +120,8 @@ class Examiner:
         self._disk.forget_before(ask.fresh_since)
         if (walk := self._disk.walk_for(find)) is None:
             return self._check(find, None, ask), []
+        if find.policy.is_file:
+            return self._check(find, tree.of_file(find.path, walk.apparent_size), ask), []
         sums, left = tree.measure(walk, tree.start(find.path))
         if left:
             return Unfinished(find, walk, sums, left), []
@@ -131,6 +133,8 @@ class Examiner:
 
     def _examine(self, ask: Ask, path: str) -> Candidate:
         [find] = self._any_kind.recognise([path])
+        if find.kind is not Kind.ARTIFACT:
+            return Candidate(find, Usage(), find.reasons)
         walk = self._disk.walk_for(find)
         return Candidate(*self._check(find, tree.measure_whole(walk) if walk else None, ask))
 

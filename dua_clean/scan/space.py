@@ -110,7 +110,7 @@ def _sized(found: list[Candidate], claims: Mapping[str, Bucket], root: str) -> l
         one
         for one in found
         if one.usage.identity and one.usage.identity.device == device and not one.usage.partial
-        if one.path not in around and len(one.path) > len(root)
+        if not one.find.policy.is_file and one.path not in around and len(one.path) > len(root)
     ]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Collection
 from functools import partial
@@ -13,6 +14,7 @@ from dua_clean.evidence import cloud
 from dua_clean.evidence.reach import NoAnswer
 from dua_clean.evidence.walker import list_directory
 from dua_clean.finders.artifacts.matching import Match, matcher_for
+from dua_clean.finders.artifacts.moved import moved_targets
 from dua_clean.finders.artifacts.offers import Offers
 from dua_clean.finders.artifacts.places import MARKERS, Place
 from dua_clean.finders.protocol import passed_by
@@ -22,6 +24,8 @@ from dua_clean.model.host import TOMBSTONE_PREFIX
 from dua_clean.model.options import Scope
 
 _VIRTUAL = frozenset(("/proc", "/sys", "/dev", "/run"))
+_SANDBOXES = ("~/Library/Containers", "~/Library/Group Containers")  # macOS asks the user about each
+_DENIED = "macOS keeps some folders closed; to have them searched, give your terminal Full Disk Access"
 _DIRECTORIES_PER_TASK = 1000
 _FINDS_PER_TASK = 150
 
@@ -44,7 +48,7 @@ class Discovery:
         self._excluded = exclusions.excluded(scope) or None
         self._reach = exclusions.reach(scope)
         # Another root is searched from its own top, which gives each candidate once.
-        self._off_limits = _VIRTUAL.union(scope.roots)
+        self._off_limits = _VIRTUAL.union(scope.roots, map(scope.host.expand, _SANDBOXES))
         self._special = self._off_limits.union(self._reach.mounts)
         # A subvolume is a filesystem that the table does not show.
         types = set(self._reach.mounts.values())
@@ -60,7 +64,7 @@ class Discovery:
         cls, scope: Scope, todo: list[Stop | None], most: int = _DIRECTORIES_PER_TASK
     ) -> tuple[Findings, list[Stop]]:
         if todo == [None]:
-            return Findings(), [Stop(root, root) for root in scope.roots]
+            return Findings(), [Stop(root, root) for root in (*scope.roots, *moved_targets(scope))]
         return cls(scope)._run([stop for stop in todo if stop], most)
 
     def met_repository(self, top: str, root: str) -> None:
@@ -82,7 +86,9 @@ class Discovery:
                 self._visit(path, root, depth, place) if place else self._begin(root)
             except OSError as error:
                 incomplete |= path == root
-                if path == root or not isinstance(error, FileNotFoundError | NotADirectoryError):
+                if error.errno == errno.EPERM and self.scope.host.platform == "darwin" and path != root:
+                    self._problems.append(_DENIED)
+                elif path == root or not isinstance(error, FileNotFoundError | NotADirectoryError):
                     self._problems.append(f"{path}: cannot be read: {error.strerror or error}")
         found = Findings(tuple(self.finds), tuple(self._problems), tuple(self._notes), listed, incomplete)
         return found, [Stop(*stop) for stop in todo]
@@ -112,6 +118,8 @@ class Discovery:
         if match or (self.scope.options.names and (match := self._artifacts.match_named(path))):
             self.met_artifact(path, root, match, place)
         elif subdirectories:
+            if "Cargo.toml" in marks and self.scope.options.all and "target" not in subdirectories:
+                self._todo += (Stop(one, one) for one in moved_targets(self.scope, f"{path}/target"))
             if marks or path == home:
                 place = self._artifacts.places.by_content(place, path, marks)
             self._branch(path, root, depth, place, subdirectories)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from dua_clean import locations, paths
-from dua_clean.finders.artifacts import markers, rules
+from dua_clean import locations, paths, tool_settings
+from dua_clean.finders.artifacts import markers, moved, rules
 from dua_clean.finders.artifacts.markers import first_present
 from dua_clean.finders.artifacts.matching import Match, matcher_for
 from dua_clean.finders.artifacts.places import Place
@@ -94,7 +94,9 @@ class Offers:
         """Unlike that of a plugin built from its source, which runs from there."""
         if rule is not rules.CARGO or os.path.lexists(f"{paths.parent(path)}/Cargo.toml"):
             return False
-        return place.installed in locations.locate(("~/.cargo", "$CARGO_HOME", "<cache>"), self._scope.host)
+        host = tool_settings.applied(self._scope.host)
+        usual = locations.locate(("~/.cargo", "$CARGO_HOME", "<cache>"), host)
+        return place.installed in usual or path in locations.locate(moved.PLACES, host)
 
     def _project(self, rule: Rule, above: str, place: Place) -> str:
         if rule.nested:

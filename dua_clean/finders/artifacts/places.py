@@ -13,7 +13,7 @@ _PYTHON_PROJECT = frozenset(("pyproject.toml", "setup.py", "setup.cfg", "Pipfile
 
 # The names in a directory that say something about it. No other file's name is ever looked at.
 MARKERS = _PYTHON_PROJECT | {".git", "HEAD", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"}
-MARKERS |= {"CMakeCache.txt", "meson-private", ".rustc_info.json"}
+MARKERS |= {"CMakeCache.txt", "meson-private", ".rustc_info.json", "Cargo.toml"}
 
 _SYSTEM = frozenset(
     (

@@ -9,7 +9,7 @@ NEVER_BY_DEFAULT = frozenset(
 
 # fmt: off
 # A server's directory, a release's state, or a shipped build with its symbols.
-STATE = ("PG_VERSION", "ibdata1", "WiredTiger", "Mnesia.*", "*.xcarchive")
+STATE = ("PG_VERSION", "ibdata1", "WiredTiger", "Mnesia.*/", "*.xcarchive")
 # Those, and database files, but for the places to which builds copy resources and dependencies.
 DATA = (
     *STATE, "*.db", "*.sqlite", "*.sqlite3", "*.mdf", "*.duckdb", "*.realm", "*.hive", "*.isar", "dump.rdb",

@@ -8,8 +8,9 @@ import glob
 import os
 from collections.abc import Collection, Iterator
 
-from dua_clean import locations, paths
+from dua_clean import locations, paths, tool_settings
 from dua_clean.finders.caches.cache_table import CACHES
+from dua_clean.finders.caches.own_stores import OwnCopies, as_store
 from dua_clean.finders.protocol import at_once
 from dua_clean.model.cache import Cache
 from dua_clean.model.candidate import Find, Findings, Kind, Policy
@@ -18,16 +19,18 @@ from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, Status, hold, refuse, review
 from dua_clean.textfile import read_text
 
+# Whatever else a directory is, it does not go with one of these at its top. Gitignore lines.
+SECRETS = ("/token", "/stored_tokens", "/auth.json", "/credentials*", "/.netrc", "/.env")
 _MANIFESTS = frozenset(("Cargo.toml", "package.json", "pyproject.toml", "setup.py", "go.mod"))
 
 
 def territory(scope: Scope) -> list[str]:
-    return [path for _, path in _located(scope.host)]
+    return [path for _, path in _located(scope)]
 
 
 def find(scope: Scope) -> Findings:
     finds, notes = [], []
-    for found in _verdicts(scope.host).values():
+    for found in _verdicts(scope).values():
         if refusals := [reason for reason in found.reasons if reason.status is Status.REFUSED]:
             # Left unlisted, so that nobody waits while all of home is sized.
             notes.append(f"{found.path} is not offered as the {found.rule} cache: {refusals[0].text}.")
@@ -40,39 +43,64 @@ search = at_once(find)
 
 
 def recognise(paths: Collection[str], scope: Scope) -> dict[str, Find]:
-    return _verdicts(scope.host, paths)
+    return _verdicts(scope, paths)
 
 
-def _verdicts(host: Host, wanted: Collection[str] | None = None) -> dict[str, Find]:
-    located = _located(host)
+def _verdicts(scope: Scope, wanted: Collection[str] | None = None) -> dict[str, Find]:
+    located = [(cache, path) for cache, path in _located(scope) if os.path.lexists(path)]
     verdicts: dict[str, Find] = {}
-    for cache, path in located:
-        if wanted is not None and path not in wanted:
-            continue
-        others = [place for other, place in located if other is not cache and os.path.lexists(place)]
-        if reasons := _judge(cache, path, host, others):
-            found = Find(path, Kind.CACHE, cache.name, cache.name, cache.name, paths.parent(path), reasons)
-            found = found._replace(
-                rebuild=cache.rebuild, policy=Policy(locks=cache.locks, daemons=cache.daemons)
-            )
-            verdicts.setdefault(path, found)
+    for cache, place in located:
+        for path in _rows(cache, place):
+            if path in verdicts or (wanted is not None and path not in wanted):
+                continue
+            others = [its for other, its in located if other.name != cache.name and not cache.each]
+            if reasons := _judge(cache, path, scope.host, others):
+                verdicts[path] = _find(cache, path, reasons, scope)
     return verdicts
 
 
-def _located(host: Host) -> list[tuple[Cache, str]]:
+def _rows(cache: Cache, place: str) -> list[str]:
+    matches = (f"{place}/{name}" for name in sorted(_matches(place, cache.each))) if cache.each else [place]
+    return [path for path in matches if os.path.realpath(path) == path]
+
+
+def _find(cache: Cache, path: str, reasons: tuple[Reason, ...], scope: Scope) -> Find:
+    policy = Policy(
+        precious=(SECRETS,),
+        locks=tuple(lock.replace("{name}", glob.escape(paths.name(path))) for lock in cache.locks),
+        daemons=cache.daemons,
+        programs=cache.programs,
+        inspections=(OwnCopies(cache.clones),) if cache.clones else (),
+    )
+    label = paths.name(path) if cache.each else cache.name
+    reasons += (review(Code.CONFIG, f"the config marks {cache.name} for review"),) * cache.review
+    found = Find(path, Kind.CACHE, cache.name, cache.name, label, paths.parent(path), reasons, cache.rebuild)
+    return (
+        as_store(found._replace(policy=policy), cache, scope)
+        if cache.commands
+        else found._replace(policy=policy)
+    )
+
+
+def _located(scope: Scope) -> list[tuple[Cache, str]]:
     """Where a variable lists several directories, the later ones count if they hold anything."""
-    located = []
-    for cache in CACHES:
-        first, *later = next(_places(cache, host))
-        located += [(cache, path) for path in (first, *(one for one in later if any(_matches(one, "*/*"))))]
-    return [(cache, os.path.realpath(path)) for cache, path in located]
+    host, located = tool_settings.applied(scope.host), []
+    for cache in (*CACHES, *scope.config.caches):
+        for first, *later in _places(cache, host):
+            located += [
+                (cache, path) for path in (first, *(one for one in later if any(_matches(one, "*/*"))))
+            ]
+    return [(cache, os.path.realpath(path) if os.path.exists(path) else path) for cache, path in located]
 
 
 def _places(cache: Cache, host: Host) -> Iterator[list[str]]:
-    for place in cache.macos if cache.macos and host.platform == "darwin" else cache.places:
+    """The default comes last."""
+    for place in (
+        cache.macos if cache.macos and host.platform == "darwin" else cache.places or [cache.location]
+    ):
         is_set = place[0] != "$" or host.env.get(place[1:].partition("/")[0])
         if is_set and (named := [path for path in locations.spellings(place, host) if path[0] == "/"]):
-            yield named
+            yield from [[path] for path in named] if place[0] == "<" else [named]
 
 
 def _judge(cache: Cache, path: str, host: Host, others: list[str]) -> tuple[Reason, ...]:
@@ -90,24 +118,33 @@ def _judge(cache: Cache, path: str, host: Host, others: list[str]) -> tuple[Reas
     if inner := next((other for other in others if paths.within(other, path)), None):
         return (refuse(Code.SHARED, f"another tool keeps its cache at {inner}"),)
     reasons = (cache.verdict, *(reason for pattern, reason in cache.doubts if any(_matches(path, pattern))))
-    *_, (default,) = _places(cache, host)
-    if path == paths.child(os.path.realpath(paths.parent(default)), paths.name(default)):
-        return reasons
+    defaults = locations.spellings(cache.location or _default(cache, host), host)
+    if path in (paths.child(os.path.realpath(paths.parent(one)), paths.name(one)) for one in defaults):
+        is_project = cache.location and not _MANIFESTS.union([".git"]).isdisjoint(names)
+        return (refuse(Code.LAYOUT, "it looks like a project"),) if is_project else reasons
     if not names:
         return ()
+    if cache.each:  # its own name is the sign
+        return *reasons, *_in_repository(path, host)
     is_exact = _is_xdg_place(cache, path, host) and _MANIFESTS.isdisjoint(names)
     if not is_exact and (misfit := _misfit(cache, path, names)):
         return (refuse(Code.LAYOUT, misfit),)
     return *reasons, *_in_repository(path, host)
 
 
+def _default(cache: Cache, host: Host) -> str:
+    return (cache.macos if cache.macos and host.platform == "darwin" else cache.places)[-1]
+
+
 def _is_xdg_place(cache: Cache, path: str, host: Host) -> bool:
-    in_xdg = paths.parent(path) in locations.locate(["$XDG_CACHE_HOME"], host)
-    return in_xdg and f"$XDG_CACHE_HOME/{paths.name(path)}" in cache.places
+    [top] = locations.locate(["$XDG_CACHE_HOME"], host)
+    return paths.within(path, top) and f"$XDG_CACHE_HOME/{paths.relative(path, top)}" in cache.places
 
 
 def _shared_directories(host: Host) -> list[str]:
-    return locations.locate(("~", "~/.cache", "~/Library/Caches", "~/.m2", "$XDG_CACHE_HOME"), host)
+    return locations.locate(
+        ("~", "~/.cache", "~/Library/Caches", "~/.m2", "$XDG_CACHE_HOME", "<config>", "$XDG_DATA_HOME"), host
+    )
 
 
 def _misfit(cache: Cache, path: str, names: list[str]) -> str | None:
@@ -115,7 +152,9 @@ def _misfit(cache: Cache, path: str, names: list[str]) -> str | None:
     if strangers := set(names) - known - {".DS_Store"}:
         return f"it holds {min(strangers)}, which {cache.name} is not known to write"
     # A name such as pip-cache is the user's own word that it is one.
-    is_named = "cache" in paths.name(path).lower() and not cache.places[-1].endswith(paths.name(path))
+    is_named = "cache" in paths.name(path).lower() and not (cache.places or [cache.location])[-1].endswith(
+        paths.name(path)
+    )
     if is_named or any(any(_matches(path, sign)) for sign in cache.signs) or _has_readme(cache, path):
         return None
     return f"nothing in it shows that {cache.name} made it"

@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 from dua_clean import display, locations, paths
 from dua_clean.evidence.directories import names_in
+from dua_clean.finders.artifacts.records import inspected
+from dua_clean.finders.artifacts.way_back import with_saved_packages
 from dua_clean.finders.orphans import absence
 from dua_clean.finders.orphans.checkout_records import BadRecord, Record, RemoteCheckout, from_json, from_text
 from dua_clean.finders.orphans.stores import BUILT_IN
@@ -51,6 +53,23 @@ def territory(scope: Scope) -> list[str]:
 
 def recognise(paths: Collection[str], scope: Scope) -> dict[str, Find]:
     """A fresh verdict for each path that is a store's child. It lists no store."""
+    offered = living_environments(paths, scope) if Kind.CACHE in scope.kinds else {}
+    return {
+        path: found._replace(claims=found.claims and path not in offered)
+        for path, found in _verdicts(paths, scope).items()
+    }
+
+
+def living_environments(paths: Collection[str], scope: Scope) -> dict[str, Find]:
+    """The virtualenvs among these that are no orphans. They are offered with the caches."""
+    return {
+        path: found
+        for path, found in _verdicts(paths, scope).items()
+        if {reason.code for reason in found.reasons} <= {Code.ALIVE, Code.NO_RECORD} and _is_virtualenv(path)
+    }
+
+
+def _verdicts(paths: Collection[str], scope: Scope) -> dict[str, Find]:
     located, _ = _locate(scope)
     verdicts = (_judge(path, located.get(os.path.dirname(path), []), scope.host) for path in paths)
     return {found.path: found for found in verdicts if found}
@@ -86,10 +105,15 @@ def _judge(path: str, stores: list[Store], host: Host) -> Find | None:
     if not verdicts:
         return _verdict(path, stores[0], _NO_RECORD)._replace(claims=False)
     locks = (f"{lock}*" if lock.endswith("/") else lock for store in stores for lock in store.locks)
-    return verdicts[0]._replace(
+    found = verdicts[0]._replace(
         reasons=tuple(dict.fromkeys(reason for found in verdicts for reason in found.reasons)),
         policy=_POLICY._replace(locks=tuple(dict.fromkeys(locks))),
     )
+    return with_saved_packages(inspected(found, "virtualenv")) if _is_virtualenv(path) else found
+
+
+def _is_virtualenv(path: str) -> bool:
+    return os.path.lexists(f"{path}/pyvenv.cfg")
 
 
 def _by_record(path: str, store: Store, host: Host) -> Find | None:
@@ -107,6 +131,8 @@ def _by_record(path: str, store: Store, host: Host) -> Find | None:
         return None
     reasons = (reason for record in records for reason in _fate(record, store, host))
     found = _verdict(path, store, *reasons)._replace(label=paths.name(records[0].checkout) or "/")
+    if found.reasons[0].code is Code.ALIVE:
+        found = found._replace(project=os.path.realpath(records[0].checkout))
     if tool := records[0].tool:
         return found._replace(rule=tool, ecosystem=tool, rebuild="")
     return found

@@ -4,10 +4,10 @@ import os
 import re
 
 from dua_clean import paths
-from dua_clean.finders.toolchains import formats, pinfiles, versions
+from dua_clean.finders.toolchains import formats, passing_pins, pinfiles, versions
 from dua_clean.finders.toolchains.installs import Inventory, entries
 from dua_clean.finders.toolchains.layouts import LAYOUTS, home_of
-from dua_clean.finders.toolchains.pins import Evidence, Origin, Pin
+from dua_clean.finders.toolchains.pins import DELAYED, Evidence, Origin, Pin
 from dua_clean.locations import locate
 from dua_clean.model.host import Host
 
@@ -22,6 +22,7 @@ _MISE_DIRECTORIES = (
 )
 _MISE_FILES = ("$MISE_GLOBAL_CONFIG_FILE", "$MISE_CONFIG_FILE", "$MISE_SYSTEM_CONFIG_FILE")
 _MISE_TRACKED = ("$MISE_STATE_DIR/tracked-configs", "$XDG_STATE_HOME/mise/tracked-configs")
+_MISE_STUBS = ("$MISE_STATE_DIR/tracked-stubs", "$XDG_STATE_HOME/mise/tracked-stubs")
 _VERSION_VARIABLES = {
     "RBENV_VERSION": "ruby",
     "NODENV_VERSION": "node",
@@ -88,6 +89,12 @@ def _read_aliases(directory: str, host: Host, evidence: Evidence) -> None:
 
 def _read_tracked(host: Host, evidence: Evidence) -> None:
     """mise links to each config that it has loaded, outside home too, and leaves dead links behind."""
+    for directory in locate(_MISE_STUBS, host):
+        for path in (os.path.realpath(entry.path) for entry in entries(directory, "", evidence)):
+            stub = pinfiles.PinFile("", passing_pins.tool_stub(paths.name(path)))
+            pinfiles.read(path, stub, Origin.ALIAS, host, evidence)
+    if host.env.get("MISE_MINIMUM_RELEASE_AGE") or host.env.get("MISE_INSTALL_BEFORE"):
+        evidence.aliases[DELAYED] = ""
     names = pinfiles.known_names(host)
     for directory in locate(_MISE_TRACKED, host):
         for entry in entries(directory, "", evidence):

@@ -109,11 +109,17 @@ def package_json(text: str) -> Parsed:
         yield Fault("node", "is not valid JSON")
         return
     wanted = [_at(package, "engines", "node"), _at(package, "volta", "node")]
-    runtimes = _each(_at(package, "devEngines", "runtime"))
-    wanted += [_at(runtime, "version") for runtime in runtimes if _at(runtime, "name") == "node"]
     for version in wanted:
         if isinstance(version, str) and version.strip():
             yield from requests("node", version, "its Node version")
+    others = [(tool, _at(package, "engines", tool)) for tool in ("bun", "pnpm", "deno")]
+    for section in ("runtime", "packageManager"):
+        others += (
+            (str(_at(one, "name")), _at(one, "version")) for one in _each(_at(package, "devEngines", section))
+        )
+    for tool, version in others:
+        if isinstance(version, str) and version.strip():
+            yield from requests(tool, version, f"its version of {tool}")
     if manager := re.match(r"(\w+)@(\d[\w.-]*)", str(_at(package, "packageManager"))):
         yield Request(manager[1], manager[2])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dua_clean import paths
+from dua_clean import display, paths
 from dua_clean.finders.toolchains import ranges
 from dua_clean.finders.toolchains.installs import Inventory
 from dua_clean.finders.toolchains.pin_index import PinIndex
@@ -19,6 +19,13 @@ def notes(host: Host, inventory: Inventory, index: PinIndex) -> Iterator[str]:
     yield from _not_installed(inventory, index)
     for link in links_not_followed(host, index.counts):
         yield f"The link {link} was not followed; give it as a DIR if it leads to projects."
+    if index.closed:
+        yield (
+            f"macOS kept {display.count(len(index.closed), 'folder')} from the toolchain scan, such as"
+            f" {min(index.closed)}. To have them read, give your terminal Full Disk Access."
+        )
+    if not index.doubts and not index.thin:
+        yield f"The toolchain scan read {display.count(index.pins, 'pin')}."
     yield _UNSEEN
 
 

@@ -29,6 +29,8 @@ class PinIndex:
     thin: list[Reason]  # signs that the scan missed something; they hold every tool
     counts: dict[str, int]
     earlier: dict[str, int]
+    pins: int
+    closed: list[str]
 
 
 def index_pins(scope: Scope, inventory: Inventory, evidence: Evidence) -> PinIndex:
@@ -40,7 +42,7 @@ def index_pins(scope: Scope, inventory: Inventory, evidence: Evidence) -> PinInd
     # A tree that had pins is read again unasked, and holds if it has lost them.
     remembered = () if isinstance(earlier, Reason) else filter(paths.is_normal, earlier)
     roots = {*scope.roots, *filter(os.path.isdir, listed), *remembered}
-    counts = walk(host, roots, inventory, read_defaults(host, inventory, evidence), evidence)
+    counts = walk(scope, roots, inventory, read_defaults(host, inventory, evidence), evidence)
 
     pins = sorted(set(evidence.pins), key=lambda pin: (pin.source, pin.tool, pin.request, pin.origin.value))
     answers = {
@@ -76,6 +78,8 @@ def index_pins(scope: Scope, inventory: Inventory, evidence: Evidence) -> PinInd
         ],
         thin=thin,
         counts=counts,
+        pins=len({(pin.source, pin.tool, pin.request[:1] != "/" and pin.request) for pin in pins}),
+        closed=evidence.closed,
         earlier={} if isinstance(earlier, Reason) else earlier,
     )
 

@@ -8,10 +8,15 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from dua_clean import paths
+from dua_clean.evidence import cloud
+from dua_clean.evidence.reach import Reach
 from dua_clean.finders.toolchains import pinfiles, walk_limits
 from dua_clean.finders.toolchains.installs import Inventory, entries
 from dua_clean.finders.toolchains.pins import Evidence, Listings, Origin
+from dua_clean.guard import exclusions
+from dua_clean.locations import locate
 from dua_clean.model.host import Host
+from dua_clean.model.options import Scope
 
 _LINKED_ENVIRONMENTS = (".venv", "venv", "env")
 _SIGNS = (".git", "conda-meta", "pyvenv.cfg", "orig-prefix.txt", "mix.exs")
@@ -33,6 +38,7 @@ class _Walk:
     foreign: set[str]
     starts: set[str]
     listings: Listings | None
+    reach: Reach
     reached: dict[str, Area] = field(default_factory=dict)  # the starts that a walk has covered
 
     def run(self, start: str, area: Area) -> None:
@@ -44,12 +50,22 @@ class _Walk:
                     continue
                 self.reached[directory] = area
             try:
+                if directory in self.reach.doubtful or directory == start:
+                    self.reach.require(directory)
+                if cloud.is_placeholder(directory, self.host):
+                    continue  # nobody works in a folder that was never downloaded
                 stack.extend(self._visit(directory, area, self._list(directory)))
             except (FileNotFoundError, NotADirectoryError):
                 continue  # removed meanwhile, so it pins nothing
             except OSError as error:
                 # macOS denies much of ~/Library to every program, with EPERM rather than EACCES.
-                if error.errno != errno.EPERM or area is not Area.FOREIGN:
+                is_denied = error.errno == errno.EPERM
+                if is_denied and self.host.platform == "darwin" and area is not Area.FOREIGN:
+                    self.evidence.closed.append(directory)
+                    is_denied = bool(paths.nearest(directory, locate(walk_limits.PRIVATE, self.host)))
+                elif area is not Area.FOREIGN:
+                    is_denied = False
+                if not is_denied:
                     self.evidence.unreadable("python" if area is Area.FOREIGN else "", directory, error)
 
     def _list(self, directory: str) -> dict[str, os.DirEntry[str]]:
@@ -59,9 +75,9 @@ class _Walk:
             stamp = (status.st_ino, status.st_ctime_ns)
             if (known := self.listings.get(directory)) and known[0] == stamp:
                 return known[1]
-        began = time.time_ns()
+        began, every = time.time_ns(), pinfiles.holds_tasks(directory)
         with os.scandir(directory) as found:
-            listed = {entry.name: entry for entry in found if self._matters(entry)}
+            listed = {entry.name: entry for entry in found if every or self._matters(entry)}
         # A second change within one tick of the filesystem's clock would leave the stamp as it is.
         if self.listings is not None and began - stamp[1] > (20 if stamp[1] % 10**9 else 2000) * 10**6:
             self.listings[directory] = stamp, listed
@@ -70,7 +86,7 @@ class _Walk:
     def _matters(self, entry: os.DirEntry[str]) -> bool:
         name = entry.name
         is_file = entry.is_file(follow_symlinks=False)
-        return not is_file or name in self.names or name in _SIGNS or name.endswith(pinfiles.MISE_SUFFIXES)
+        return not is_file or name in self.names or name in _SIGNS or name.endswith(pinfiles.SUFFIXES)
 
     def covers(self, start: str, area: Area) -> bool:
         earlier = self.reached.get(start)
@@ -102,7 +118,7 @@ class _Walk:
             elif name in _LINKED_ENVIRONMENTS and entry.is_symlink():
                 if os.path.lexists(f"{entry.path}/pyvenv.cfg"):
                     pinfiles.read_environment(entry.path, self._whose(directory, area), self.evidence)
-            elif area is not Area.FOREIGN and (name in self.names or name.endswith((".toml", ".lock"))):
+            elif area is not Area.FOREIGN:
                 self._read(directory, area, entry)
 
     def _whose(self, directory: str, area: Area) -> Origin:
@@ -111,7 +127,7 @@ class _Walk:
         return Origin.ENVIRONMENT if in_homes or area is Area.FOREIGN else Origin.PROJECT_ENVIRONMENT
 
     def _read(self, directory: str, area: Area, entry: os.DirEntry[str]) -> None:
-        kind = self.names.get(entry.name) or (pinfiles.MISE if pinfiles.is_mise_config(entry.path) else None)
+        kind = self.names.get(entry.name) or pinfiles.kind_of(entry.path)
         if kind and entry.path not in self.global_files:
             origin = Origin.PROJECT if area is Area.WORK else Origin.HIDDEN
             origin = Origin.DEFAULT if directory == self.host.home else origin
@@ -147,12 +163,13 @@ def _is_linked_worktree(git: os.DirEntry[str]) -> bool:
 
 
 def walk(
-    host: Host, roots: set[str], inventory: Inventory, global_files: set[str], evidence: Evidence
+    scope: Scope, roots: set[str], inventory: Inventory, global_files: set[str], evidence: Evidence
 ) -> dict[str, int]:
     """Collect the pins of home and `roots`. Returns how many project pins each separate tree gave.
 
     Home goes first and alone, so its count is the same whichever roots are given.
     """
+    host = scope.host
     managed = walk_limits.managed(host, inventory)
     others = sorted({*roots, *walk_limits.synced(host), *walk_limits.linked(host, roots)} - {host.home})
     trees = [host.home, *(root for root in others if not paths.nearest(root, managed))]
@@ -166,6 +183,7 @@ def walk(
         foreign=managed | walk_limits.foreign(host),
         starts={*trees, *stores},
         listings=evidence.listings,
+        reach=exclusions.reach(scope),
     )
     counts = {}
     for tree in trees:

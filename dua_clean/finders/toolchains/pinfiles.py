@@ -5,8 +5,9 @@ import re
 from typing import NamedTuple
 
 from dua_clean import paths
-from dua_clean.finders.toolchains import formats
-from dua_clean.finders.toolchains.pins import Doubt, Evidence, Origin, Pin
+from dua_clean.evidence import cloud
+from dua_clean.finders.toolchains import formats, passing_pins
+from dua_clean.finders.toolchains.pins import DELAYED, Doubt, Evidence, Origin, Pin
 from dua_clean.model.host import Host
 from dua_clean.textfile import read_text
 
@@ -22,6 +23,8 @@ def version_file(tool: str) -> PinFile:
 
 TOOL_VERSIONS = PinFile("", formats.tool_versions)
 MISE = PinFile("", formats.mise_config)
+_GRADLE = PinFile("java", passing_pins.gradle)
+_TASK = PinFile("", passing_pins.file_task)
 RUSTUP_SETTINGS = PinFile("rust", formats.rustup_settings)
 
 _NAMES = {
@@ -40,6 +43,11 @@ _NAMES = {
     "go.work": PinFile("go", formats.go_mod),
     "rust-toolchain": PinFile("rust", formats.rust_toolchain),
     "rust-toolchain.toml": PinFile("rust", formats.rust_toolchain),
+    ".envrc": PinFile("", passing_pins.envrc),
+    "global.json": PinFile("dotnet", passing_pins.global_json),
+    "pyproject.toml": PinFile("python", passing_pins.pyproject),
+    "Pipfile": PinFile("python", passing_pins.pipfile),
+    "gradle-daemon-jvm.properties": _GRADLE,
     "mise.toml": MISE,
     ".mise.toml": MISE,
 }
@@ -52,6 +60,9 @@ _RENAMED_BY = {
     "MISE_OVERRIDE_CONFIG_FILENAMES": MISE,
 }
 MISE_SUFFIXES = (".toml", ".lock")
+SUFFIXES = (*MISE_SUFFIXES, ".gradle", ".gradle.kts")
+_TASKS = re.compile(r"/\.?mise[-/]tasks/")
+_DELAY = re.compile(r"minimum_release_age|install_before")
 _MISE_PATH = re.compile(r"/\.?(mise|rtx)((/config)?(\.[^/]+)?|/conf\.d/[^/]+)\.(toml|lock)$")
 _INTERPRETER_KEYS = ("home", "executable", "base-prefix", "base-executable")
 
@@ -66,8 +77,17 @@ def known_names(host: Host) -> dict[str, PinFile]:
     return renamed | _NAMES
 
 
-def is_mise_config(path: str) -> bool:
-    return bool(_MISE_PATH.search(path))
+def holds_tasks(directory: str) -> bool:
+    return "tasks" in directory and bool(_TASKS.search(directory + "/"))
+
+
+def kind_of(path: str) -> PinFile | None:
+    """Of a file whose name alone does not say."""
+    if _MISE_PATH.search(path):
+        return MISE
+    if holds_tasks(paths.parent(path)):
+        return _TASK
+    return _GRADLE if path.endswith((".gradle", ".gradle.kts")) else None
 
 
 def text_of(path: str, tool: str, evidence: Evidence) -> str:
@@ -81,7 +101,10 @@ def text_of(path: str, tool: str, evidence: Evidence) -> str:
 
 
 def read(path: str, kind: PinFile, origin: Origin, host: Host, evidence: Evidence) -> None:
-    record(kind.parse(text_of(path, kind.tool, evidence)), path, origin, host, evidence)
+    text = "" if cloud.is_placeholder(path, host) else text_of(path, kind.tool, evidence)
+    if kind is MISE and _DELAY.search(text):
+        evidence.aliases[DELAYED] = path
+    record(kind.parse(text), path, origin, host, evidence)
 
 
 def record(parsed: formats.Parsed, source: str, origin: Origin, host: Host, evidence: Evidence) -> None:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from dua_clean.finders.toolchains.layouts import Layout
 
+# Among the aliases if mise is told to pass over new releases, so that `latest` may mean any version.
+DELAYED = "latest, delayed"
 Listings = dict[str, tuple[tuple[int, int], dict[str, os.DirEntry[str]]]]  # each with its directory's stamp
 
 
@@ -62,6 +64,7 @@ class Evidence:
     pins: list[Pin] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)  # nvm's, by name
+    closed: list[str] = field(default_factory=list)  # what macOS keeps from every program, unless told not to
     listings: Listings | None = None  # kept from an earlier walk
 
     def unreadable(self, tool: str, path: str, error: OSError) -> None:

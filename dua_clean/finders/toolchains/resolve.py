@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dua_clean import paths
 from dua_clean.finders.toolchains import ranges, versions
 from dua_clean.finders.toolchains.installs import Inventory
-from dua_clean.finders.toolchains.pins import Install
+from dua_clean.finders.toolchains.pins import DELAYED, Install
 
 _NEWEST = {"latest", "stable", "current", "node", "any", "default", "python", "cpython", "ruby"}
 _NODE_LINES = "argon boron carbon dubnium erbium fermium gallium hydrogen iron jod krypton"
@@ -29,7 +29,12 @@ def resolve(tool: str, request: str, inventory: Inventory, aliases: Mapping[str,
                 by_manager.setdefault(paths.parent(install.path), []).append(install)
         # Each manager resolves the request among its own versions, so each keeps its own answer.
         for siblings in by_manager.values():
-            found.update(install.path for install in _choose(key, names, siblings))
+            is_open = (
+                DELAYED in aliases
+                and siblings[0].layout.name == "mise"
+                and request in ("latest", "lts", "stable")
+            )
+            found.update(install.path for install in (siblings if is_open else _choose(key, names, siblings)))
         for link in inventory.links:
             if versions.tool_key(link.tool) == key and any(_names_link(key, n, link.name) for n in names):
                 target = inventory.containing(link.target)

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from dua_clean.disposal.actions import command
+from dua_clean.finders.artifacts.rules import DATA, STATE
 from dua_clean.finders.toolchains import versions
 from dua_clean.finders.toolchains.contents import own_content
 from dua_clean.finders.toolchains.installs import Inventory, install_command, uninstall_command
+from dua_clean.finders.toolchains.later_files import LaterFiles
 from dua_clean.finders.toolchains.pin_index import PinIndex, concerns
 from dua_clean.finders.toolchains.pins import Install, Origin, Pin
 from dua_clean.model.action import Action, Mode
@@ -22,12 +24,31 @@ _SHOWN = 5
 _NEEDS_PLUGIN = r"no such command .uninstall|No such plugin"
 
 
+# Some plugins keep a server's databases in its install.
+_DATABASES = (
+    *STATE,
+    "dump.rdb",
+    "appendonly*",
+    "aria_log_control",
+    "mysql.ibd",
+    "/data/**/*.db",
+    "/data/**/*.sqlite*",
+)
+_FIXTURES = ("!**/test*/**", "!**/node_modules/**", "!**/site-packages/**", "!**/gems/**", "!**/share/**")
+_POLICY = Policy(
+    Tier.ORPHAN,
+    precious=((*_DATABASES, *_FIXTURES),),
+    data=((*DATA, *_FIXTURES),),
+    inspections=(LaterFiles(),),
+)
+
+
 class Uninstall(Action):
     """Through the version manager. Where there is none that can, a plain delete is right."""
 
     def perform(self, candidate: Candidate, mode: Mode, disposer: "Disposer") -> None:
         can_run = self.words and mode is Mode.DELETE
-        result = command.run(candidate, disposer.host, _NEEDS_PLUGIN) if can_run else None
+        result = command.run(candidate, self.words, disposer.host.env, _NEEDS_PLUGIN) if can_run else None
         if result is None:
             disposer.take_tree(candidate, mode)
         elif result.disposed and os.path.lexists(candidate.path):
@@ -46,7 +67,7 @@ def judge(install: Install, inventory: Inventory, index: PinIndex) -> Find:
         root=install.root,
         reasons=tuple(_reasons(install, index)),
         rebuild=install_command(install),
-        policy=Policy(Tier.ORPHAN),
+        policy=_POLICY,
         action=Uninstall(uninstall_command(install, inventory), alone=True),
     )
 

@@ -18,6 +18,7 @@ _JAVA_VENDORS = {
 _PARTS = re.compile(r"(\D*)(\d{1,20}(?:\.\d{1,20})*)?(.*)", re.DOTALL)
 _RUST = re.compile(r"(stable|beta|nightly|\d+\.[\d.]+(?:-beta[.\d]*)?)(-\d{4}-\d\d-\d\d)?(?:-[a-z].*)?")
 _PLATFORM = re.compile(r"-(linux|macos|darwin|windows|emscripten)(-.*)?$")
+_REF = re.compile(r"^(rev|tag|branch)-")
 _ROLLING = re.compile(r"(^|[-.])(nightly|beta|stable|latest|dev|head|master|main|tip|snapshot)$|^ref-")
 
 
@@ -82,9 +83,15 @@ def _java(vendor: str, numbers: tuple[int, ...], rest: tuple[str, ...]) -> Versi
 
 def matches(tool: str, request: str, name: str) -> bool:
     """Whether `request` is the version called `name`, or a partial form of it."""
-    if request.lower() == name.lower():
+    if _REF.sub("ref-", request.lower()) == _REF.sub("ref-", name.lower()):
         return True
     wanted, have = parse(tool, request), parse(tool, name)
+    if (
+        tool == "java"
+        and wanted.flavour == have.flavour == "zul"
+        and request.endswith("-zulu") != name.endswith("-zulu")
+    ):
+        return wanted.numbers[:1] == have.numbers[:1]  # outside SDKMAN, Zulu goes by numbers of its own
     if tool == "rust" and wanted.flavour:  # nightly is one toolchain, and each dated nightly another
         return wanted == have
     any_vendor = tool == "java" and bool(wanted.numbers) and not (wanted.flavour and have.flavour)

@@ -44,6 +44,7 @@ _CLOSED = (
     *("~/.npm", "~/.yarn", "~/.bun/install", "~/.volta", "$XDG_DATA_HOME/pnpm"),
     *("~/.gem", "~/.bundle", "~/.rvm", "$XDG_DATA_HOME/gem", "~/.m2/repository", "~/.gradle", "~/.pub-cache"),
     *("$XDG_CACHE_HOME/uv", "$XDG_CACHE_HOME/pip", "~/.Trash"),
+    *("~/Library/Containers", "~/Library/Group Containers"),  # macOS asks the user about each
     *("$XDG_DATA_HOME/containers", "$XDG_DATA_HOME/docker", "$XDG_DATA_HOME/flatpak"),
 )
 # Searched for virtualenvs only.
@@ -52,6 +53,8 @@ _FOREIGN = (
     *("~/.oh-my-zsh", "~/.zprezto", "~/.antigen", "~/.zinit", "~/.zplug", "~/.fzf", "~/.linuxbrew"),
     *("~/.vscode-server", "~/.cursor-server"),
 )
+# macOS denies these to a program without Full Disk Access. That holds nothing, and gets one note.
+PRIVATE = ("~/Library", "~/Movies", "~/Music", "~/Pictures")
 # Projects that macOS keeps inside ~/Library.
 _SYNCED = ("~/Library/Mobile Documents", "~/Library/CloudStorage")
 # Virtualenvs that a variable or a link may have moved out of home.

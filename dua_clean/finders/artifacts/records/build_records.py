@@ -75,7 +75,12 @@ def _by_hand(top: str, source: str) -> str | None:
         ):
             return name
         is_fetched = name.endswith(("-src", "-download", "-subbuild")) or has(path, "CMakeCache.txt")
-        if has(path, "CMakeLists.txt") and not is_fetched and not os.path.islink(path) and not has(source, name):
+        if (
+            has(path, "CMakeLists.txt")
+            and not is_fetched
+            and not os.path.islink(path)
+            and not has(source, name)
+        ):
             return f"{name}/CMakeLists.txt"
     return None
 

@@ -1,0 +1,45 @@
+"""What was put into an install, or changed there, after its manager had finished. It leaves no record."""
+
+import os
+from collections.abc import Iterator
+from statistics import median_low
+
+from dua_clean.evidence.later import SECOND, Times
+from dua_clean.finders.artifacts.records import LITTER, modified
+from dua_clean.model.candidate import Find
+from dua_clean.model.content import Tree, Visit, Walk
+
+_EXEMPT = (*LITTER, "/.*", "!/.*/", "!/.env*", ".mise*/", "*.jsa", "*.lock", ".uuid")
+_USUAL = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "installation")
+_LONGEST_STEP = 120 * SECOND  # of an install, in which no directory changes
+_DAY = 86400 * SECOND
+
+
+class LaterFiles:
+    def prepare(self, find: Find, walk: Walk) -> Walk:
+        return walk._replace(rows=True)
+
+    def judge(self, find: Find, tree: Tree, visit: Visit) -> tuple[Find, Tree]:
+        if not tree.usage.partial and (name := next(_later(find.path, tree), None)):
+            find = find._replace(reasons=(*find.reasons, modified(name)))
+        return find, tree
+
+
+def _later(top: str, tree: Tree) -> Iterator[str]:
+    """The top directory dates the install, unless it was added to. An archive's files have older times."""
+    times = Times(top, tree.rows, _EXEMPT)
+    with_files = [
+        (newest, path) for newest, path in zip(times.files, tree.rows.paths, strict=True) if newest > 0
+    ]
+    if not with_files:
+        return
+    typical, sample = median_low(with_files)
+    began = top_changed = os.lstat(top).st_mtime_ns
+    # Unpacking set a file's change time, whatever the archive said of the rest.
+    for _, status in times.files_in(sample):
+        began = min(began, status.st_ctime_ns)
+    yield from times.later_than(times.end_of_writing(began, _LONGEST_STEP) + _LONGEST_STEP // 4)
+    if top_changed > typical + _DAY:
+        for name in times.later_than(top_changed - SECOND):
+            if name.partition("/")[0] not in _USUAL:
+                yield name

@@ -1,0 +1,1 @@
+"""Linked Git worktrees whose work is safe elsewhere."""
