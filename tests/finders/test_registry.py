@@ -66,7 +66,7 @@ def test_cache_that_is_also_an_artifact_has_one_verdict_in_every_command(home, m
     monkeypatch.setenv("UV_CACHE_DIR", str(cache))
     commands = (["why", cache], ["--once"], ["--once", "--kinds", "caches"], *[["--once", "--all"]] * 3)
     said = {(e["status"], e["tier"], e["kind"]) for words in commands for e in [entries(*words)[cache]]}
-    assert said == {("skip", "cache-safe", "cache")}
+    assert said == {("ready", "review", "cache")}
     sweep(home)
     assert cache.exists()
 
@@ -84,9 +84,9 @@ def test_each_entry_of_gopath_is_read_by_every_finder(home, monkeypatch):
     monkeypatch.setenv("GOPATH", f"{home}/a:{home}/b")
     unused = install(home, "asdf", "golang", "1.20.1")
     modules = {
-        write(home / top / "pkg/mod", {"cache/download/x": 1, "m@v1/go.mod": "go 1.20.1"}) for top in "ab"
+        write(home / top / "pkg/mod", {"cache/download/x": 1, "example.org/m@v1/go.mod": "go 1.20.1"}) for top in "ab"
     }
-    write(home, {"code/.ruby-version": "3.3.0", "b/pkg/mod/m@v1/__pycache__/x.pyc": 1})
+    write(home, {"code/.ruby-version": "3.3.0", "b/pkg/mod/example.org/m@v1/__pycache__/x.pyc": 1})
     assert set(listing("--all")) == {unused, *modules} and verdicts("--all")[unused] == "ready"
 
 

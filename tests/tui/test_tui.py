@@ -139,7 +139,7 @@ async def test_marks_and_cursor_follow_paths_through_sorting_and_filtering(w):
         await app.press("j", "space", "s")
         assert (app.rows[0], app.cursor) == ("proj.v2/node_modules",) * 2
         await app.press("n", "c", "m", "/", *".next", "enter")
-        assert sorted(app.rows) == ["proj/.next", "proj/ui/.next"]
+        assert sorted(app.rows) == ["proj/", "proj/.next", "proj/ui/.next"]
         await app.press("D", "y")
     assert snapshot(w) == without(before, w / "proj.v2/node_modules")
 

@@ -41,10 +41,10 @@ def test_cache_at_its_default_place_is_safe(home, tool, default, variable, below
 
 @each_cache
 def test_variable_moves_a_cache(home, monkeypatch, tool, default, variable, below):
-    stores.cache(home / default, tool)
+    abandoned = stores.cache(home / default, tool)
     moved = stores.cache(home / "fast [disk]" / below, tool)
     monkeypatch.setenv(variable, f"{home}/fast [disk]/")
-    assert listed() == {moved: SAFE}
+    assert listed() == {moved: SAFE, abandoned: SAFE}
 
 
 @each_cache
@@ -129,35 +129,40 @@ def test_gradle_is_for_review(home):
     assert asked(stores.cache(home / ".gradle/caches", "gradle"))[:2] == ("ready", "review")
 
 
+LEFT = ("skip", "cache-safe", "own-command")
+NO_TOOL, DOWNLOAD = ("ready", "review", "no-tool"), ("ready", "review", "download")
+
+
 @pytest.mark.parametrize(
-    ("platform", "place"),
+    ("platform", "place", "expected"),
     [
-        ("linux", ".cache/uv"),
-        ("linux", ".local/share/pnpm/store"),
-        ("linux", "go/pkg/mod"),
-        ("linux", ".yarn/berry/cache"),
-        ("linux", ".cache/ccache"),
-        ("linux", ".ccache"),
-        ("linux", ".cargo/git"),
-        ("linux", ".local/share/docker"),
-        ("linux", ".cache/Homebrew"),
-        ("linux", ".cache/pypoetry/artifacts"),
-        ("linux", ".cache/pre-commit"),
-        ("linux", ".m2/repository"),
-        ("darwin", ".cache/uv"),
-        ("darwin", "Library/pnpm/store"),
-        ("darwin", "Library/Caches/Homebrew"),
-        ("darwin", "Library/Containers/com.docker.docker/Data/vms"),
+        ("linux", ".cache/uv", NO_TOOL),
+        ("linux", ".local/share/pnpm/store", NO_TOOL),
+        ("linux", "go/pkg/mod", NO_TOOL),
+        ("linux", ".yarn/berry/cache", DOWNLOAD),
+        ("linux", ".cache/ccache", NO_TOOL),
+        ("linux", ".ccache", NO_TOOL),
+        ("linux", ".cargo/git", DOWNLOAD),
+        ("linux", ".local/share/docker", LEFT),
+        ("linux", ".cache/Homebrew", LEFT),
+        ("linux", ".cache/pypoetry/artifacts", SAFE),
+        ("linux", ".cache/pre-commit", LEFT),
+        ("linux", ".m2/repository", LEFT),
+        ("darwin", ".cache/uv", NO_TOOL),
+        ("darwin", "Library/pnpm/store", NO_TOOL),
+        ("darwin", "Library/Caches/Homebrew", LEFT),
+        ("darwin", "Library/Containers/com.docker.docker/Data/vms", LEFT),
     ],
 )
-def test_cache_with_its_own_command_is_only_listed(home, platform, place):
+def test_store_whose_tool_is_not_there(home, monkeypatch, platform, place, expected):
+    monkeypatch.setenv("PATH", str(home / "bin"))
     cache = write(home / place, {"data": 10})
-    assert listed(platform=platform) == {cache: ("skip", "cache-safe", "own-command")}
+    assert listed(platform=platform) == {cache: expected}
 
 
 def test_first_entry_of_gopath_holds_the_modules(home, monkeypatch):
     monkeypatch.setenv("GOPATH", f"{home}/a:{home}/b")
-    write(home, {"a/pkg/mod/cache/": "", "b/pkg/mod/cache/": ""})
+    write(home, {"a/pkg/mod/cache/download/": "", "b/pkg/mod/cache/": ""})
     assert list(listed()) == [home / "a/pkg/mod"]
 
 

@@ -285,7 +285,8 @@ def test_report_names_pins_with_no_install_and_blind_spots(home):
     link(home / "work", home.parent / "unmounted")
     write(home / "code/tool", {".ruby-version": "system"})
     virtualenv(home / "code/tool/.venv", home / ".pyenv/versions/3.6.1")
-    python, ruby, unfollowed, unseen = toolchains.find(scope()).notes
+    python, ruby, unfollowed, read, unseen = toolchains.find(scope()).notes
+    assert read.startswith("The toolchain scan read ") and read.endswith(" pins.")
     assert python.startswith("python 3.6.1 is not installed")
     assert ruby == f"ruby 3.2.4 is not installed, but is pinned by {home}/code/billing/.ruby-version."
     assert f"{home}/work" in unfollowed
