@@ -37,6 +37,7 @@ class Process(NamedTuple):
     reads_terminal: bool
     mapped: set[str]
     descriptors: dict[int, str]
+    home: str = ""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -108,6 +109,7 @@ def _read(process: psutil.Process, has_proc: bool) -> Process:
             reads_terminal=(terminal or "").startswith(("/dev/pts/", "/dev/tty")),
             mapped=_unless_denied(lambda: _mapped(process.pid), set()) if has_proc else set(),
             descriptors=descriptors,
+            home=environment.get("HOME", ""),
         )
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from dua_clean.evidence import roles
@@ -69,7 +70,8 @@ class _Words:
     """Reads the words of a command line as paths."""
 
     def __init__(self, process: Process, host: Host, memo: Memo) -> None:
-        self._arguments, self._host, self._memo = process.arguments, host, memo
+        self._arguments, self._memo = process.arguments, memo
+        self._host = replace(host, home=process.home) if process.home.startswith("/") else host  # for `~`
         self._cwd = process.cwd or "/"
         self._starts = [process.cwd] if process.cwd else []
         logical = process.logical_cwd

@@ -1,6 +1,7 @@
 """Counts up what all processes and tmux sessions are doing, leaving out this run's own."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
@@ -13,6 +14,8 @@ from dua_clean.guard.in_use import Presence, Users, words_of
 from dua_clean.guard.path_index import PathIndex
 from dua_clean.model.host import Host
 from dua_clean.model.reasons import Code, hold
+
+_PACKS = re.compile(r"/objects/(pack|info)/|/packed-refs$")
 
 
 class Census:
@@ -49,7 +52,8 @@ class Census:
         foreign = [one for pid, one in table.items() if pid not in ours]
         others = [one for one in foreign if one.process.pid not in around_us]
         idle = {one.process.pid for one in others if one.is_bystander and family.is_idle(one)}
-        held = [one.loaded for one in table.values()] + [one.opened for one in foreign]
+        held = [_without_packs(one.loaded) if pid in ours else one.loaded for pid, one in table.items()]
+        held += (one.opened for one in foreign)
         runtimes = {one.process.cwd: one.who for one in others if one.is_runtime}
         return Users(
             host.home,
@@ -80,6 +84,11 @@ class Census:
         working = _merged([one.working for one in activities])
         linked = self._links.of_projects({path: one.who for one in activities for path in one.working})
         return Presence(PathIndex(working, self._host), PathIndex(linked, self._host))
+
+
+def _without_packs(loaded: Labels) -> Labels:
+    """Our own workers map those of each repository that they check."""
+    return {path: label for path, label in loaded.items() if not _PACKS.search(path)}
 
 
 def _merged(each: list[Labels]) -> Labels:

@@ -84,7 +84,8 @@ def test_each_entry_of_gopath_is_read_by_every_finder(home, monkeypatch):
     monkeypatch.setenv("GOPATH", f"{home}/a:{home}/b")
     unused = install(home, "asdf", "golang", "1.20.1")
     modules = {
-        write(home / top / "pkg/mod", {"cache/download/x": 1, "example.org/m@v1/go.mod": "go 1.20.1"}) for top in "ab"
+        write(home / top / "pkg/mod", {"cache/download/x": 1, "example.org/m@v1/go.mod": "go 1.20.1"})
+        for top in "ab"
     }
     write(home, {"code/.ruby-version": "3.3.0", "b/pkg/mod/example.org/m@v1/__pycache__/x.pyc": 1})
     assert set(listing("--all")) == {unused, *modules} and verdicts("--all")[unused] == "ready"

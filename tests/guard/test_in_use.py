@@ -16,6 +16,7 @@ from dua_clean.model.options import Scope
 from dua_clean.scan.scanner import Scanner
 from fixtures import projects
 from fixtures.build import git, write
+from fixtures.toolchains import link
 from tests.support.driver import (
     COMMAND,
     at_the_prompt,
@@ -245,3 +246,8 @@ def test_signals_without_proc_as_on_macos(home, web, child, how):
     host = dataclasses.replace(Host.current(), platform="darwin")
     with Scanner(Scope(host, (str(home),))) as scanner:
         assert [c.status for batch in scanner.scan() for c in batch] == ["skip" if how else "ready"]
+
+
+def test_process_named_next_that_names_the_project_keeps_it(home, web, child):
+    child("", web.parent, executable=link(home / "tools/next", os.path.realpath(sys.executable)))
+    assert judged(web)[0] == "skip"

@@ -62,6 +62,13 @@ def test_hermes_state_stays_until_its_lock_or_lease_is_released(home, child, loc
     assert sweep(*ORPHANS)[state]["outcome"] == "removed"
 
 
+def test_lock_that_is_a_directory_holds_the_state(home):
+    state = stores.hermes(home / ".hermes/installs", home / ".hermes/gone")
+    (state / ".install.lock").unlink()
+    (state / ".install.lock").mkdir()
+    assert sweep(*ORPHANS, expect=1)[state]["outcome"] == "hold"
+
+
 def test_lease_that_cannot_be_opened_holds_the_state(home):
     state = stores.hermes(home / ".hermes/installs", home / ".hermes/gone")
     (state / "environments/g1/.leases/stale").chmod(0)

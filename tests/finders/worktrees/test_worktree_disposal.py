@@ -40,7 +40,10 @@ def test_artifact_inside_is_counted_once_and_goes_with_it(home, merged):
     backdate(home)
     assert document("--all", *KIND)["totals"]["sizeBytes"] == du(merged)
     found = sweep("--all", *KIND)
-    assert {path: entry["outcome"] for path, entry in found.items()} == {merged: "removed", modules: "removed"}
+    assert {path: entry["outcome"] for path, entry in found.items()} == {
+        merged: "removed",
+        modules: "removed",
+    }
 
 
 def test_plan_needs_the_kind_again_and_its_printed_command_has_it(home, merged):
@@ -109,7 +112,8 @@ def dying_at(step):
 import itertools
 steps, pid = itertools.count(1), os.getpid()
 def hear(event, _):
-    if event in ("os.rename", "os.mkdir", "os.rmdir", "os.remove") and os.getpid() == pid and next(steps) == {step}:
+    is_change = event in ("os.rename", "os.mkdir", "os.rmdir", "os.remove")
+    if is_change and os.getpid() == pid and next(steps) == {step}:
         os.kill(pid, 9)
 sys.addaudithook(hear)
 """)
@@ -151,7 +155,10 @@ def operations(main, top, text):
 
     return [
         *[committed, lambda: landed("--no-ff", "--no-commit"), lambda: landed("--squash")] * 3,
-        *(lambda name=name: write(top, {name: text}) for name in ("src/app.js", ".env", "a.log", f"{text}.md")),
+        *(
+            lambda name=name: write(top, {name: text})
+            for name in ("src/app.js", ".env", "a.log", f"{text}.md")
+        ),
         lambda: write(top, {"node_modules/a/index.js": "built"}),
         on(top, "add", "-A"),
         on(top, "stash", "-q", "-u"),
@@ -173,7 +180,9 @@ def test_random_work_is_never_lost(home, main, seed):
         chance.choice(operations(main, chance.choice(tops), f"work{number}"))()
     backdate(home)
     commits = {one for top in tops for one in git(top, "rev-list", "HEAD", "--glob=refs/worktree/*").split()}
-    logged = {one for top in tops for one in git(top, "log", "-g", "--format=%H", "--grep-reflog=^commit").split()}
+    logged = {
+        one for top in tops for one in git(top, "log", "-g", "--format=%H", "--grep-reflog=^commit").split()
+    }
     files = {path: content for top in tops for path, (_, content) in snapshot(top).items() if content}
     staged = {top: git(top, "diff", "--cached") for top in tops}
     heads = {top: git(top, "rev-parse", "HEAD").strip() for top in tops}

@@ -292,7 +292,11 @@ def test_verdict(home, main, merged, name):
     before, branches = snapshot(home.parent), git(main, "for-each-ref")
     found = listing(*KIND, home)
     assert snapshot(home.parent) == before
-    said = "review" if (found[top]["status"], found[top]["tier"]) == ("ready", "review") else found[top]["status"]
+    said = (
+        "review"
+        if (found[top]["status"], found[top]["tier"]) == ("ready", "review")
+        else found[top]["status"]
+    )
     assert said == verdict and code in codes(found[top]), found[top]["reasons"]
     assert (found[merged]["tier"], found[merged]["group"]) == ("orphan", str(main)) and main not in found
 

@@ -1,0 +1,81 @@
+"""The saved steps, and `rebuild`. The real tools' are tried with their records."""
+
+import json
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+
+from dua_clean import api
+from fixtures import projects
+from fixtures.build import write
+from tests.support.driver import configure, document, in_own_mounts, run, sweep
+
+RECIPES = ".local/state/dua-clean/recipes"
+
+
+@pytest.fixture
+def npm(home, monkeypatch):
+    """Stands in for npm. It notes its words, and fails while `~/broken` exists."""
+    script = '#!/bin/sh\necho "$PWD $*" >> ~/ran; mkdir -p node_modules; [ ! -e ~/broken ]\n'
+    (write(home / "tools", {"npm": script}) / "npm").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home}/tools:{os.environ['PATH']}")
+    return lambda: (home / "ran").read_text().splitlines()
+
+
+def test_steps_run_in_the_real_directory_and_never_through_a_shell(home, npm):
+    modules = projects.node(home / "a b; touch pwned $(x)")
+    batch = document("--apply", "--yes")["batch"]
+    assert f"dua-clean rebuild {batch}" in run("history").stdout
+    assert [stat.S_IMODE(file.stat().st_mode) for file in home.glob(f"{RECIPES}/*/*")] == [0o600]
+    run("rebuild", batch, "--yes")
+    assert npm() == [f"{modules.parent} ci"] and not list(home.rglob("pwned"))
+
+
+def test_path_finds_an_older_batch_and_a_failure_can_be_tried_again(home, npm):
+    first, second = projects.node(home / "a"), projects.node(home / "b")
+    sweep(first.parent), sweep(second.parent)
+    write(home, {"broken": ""})
+    assert "ended with status 1" in run("rebuild", "a", "--yes", expect=1).stdout
+    (home / "broken").unlink()
+    assert [(one.path, one.outcome) for one in api.rebuild(first)] == [(str(first), "rebuilt")]
+    assert not second.exists()
+
+
+def test_config_rules_words_are_only_shown(home):
+    configure('[[rules]]\nname = "x"\ndirectories = ["gen"]\nbeside = ["x.toml"]\nrebuild = "touch ran"')
+    write(home / "app", {"x.toml": "", "gen/a": 1})
+    sweep(home)
+    assert "not run by dua-clean: touch ran" in run("rebuild", "--yes").stdout and not list(home.rglob("ran"))
+
+
+@pytest.mark.parametrize(
+    "damage", ['{"version": 1', '{"version": 2}', '{"version": 1, "path": "/a", "steps": 3}']
+)
+def test_unknown_target_and_damaged_recipe_exit_2(home, damage):
+    projects.node(home / "a")
+    sweep(home)
+    assert "No steps were saved" in run("rebuild", "elsewhere", expect=2).stderr
+    next(home.glob(f"{RECIPES}/*/1.json")).write_text(damage)
+    assert "damaged" in run("rebuild", "--yes", expect=2).stderr
+
+
+def test_sample_still_reads(home):
+    samples = Path(__file__).parents[2] / "fixtures/formats/recipes-v1"
+    shutil.copytree(samples, home / RECIPES)
+    steps = {entry["path"]: entry["steps"] for entry in document("rebuild")["entries"]}
+    assert steps["/home/a/app/.venv"][2].endswith(
+        f"-r {home}/{RECIPES}/20261225-080000-000001/1/packages.txt"
+    )
+    assert steps["/home/a/app/.tox"] == ["tox, or nox"]
+
+
+def test_full_disk_stops_no_removal_and_the_recipe_is_saved_afterwards(home):
+    projects.node(home.parent / "app", 400_000)
+    script = """mount -t tmpfs -o size=1m none "$HOME"; cd "$HOME"; cp -a ../app .
+        cat /dev/zero > filler || true
+        dua --apply --yes >&2; test ! -e app/node_modules; dua rebuild --json"""
+    [entry] = json.loads(in_own_mounts(script).stdout)["entries"]
+    assert entry["steps"][-1].endswith("npm ci")

@@ -1,0 +1,210 @@
+"""Each cache, version and environment: the unused one goes, and the used one stays."""
+
+import fcntl
+import json
+import plistlib
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from dua_clean.finders.caches.cache_table import CACHES
+from fixtures import stores
+from fixtures.build import write
+from fixtures.toolchains import link
+from tests.support.driver import codes, configure, entries, listing, patched, run, snapshot, sweep, verdicts
+
+KIND = ("--kinds", "caches")
+EVERYTHING = ("--all", "--allow-review", "--mode", "delete")
+
+
+def example_of(cache):
+    place = cache.places[-1].replace("<config>", "~/.config").replace("~", str(Path.home()))
+    return Path(place, re.sub(r"\[!\.\]", "a", cache.each).replace("[0-9]", "1").replace("*", "x"))
+
+
+@pytest.mark.parametrize("used", [0, 1])
+def test_every_row_of_the_table_goes_unless_it_is_in_use_or_left_to_its_tool(home, monkeypatch, child, used):
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    rows = {write(example_of(cache), {"entry": 100}): cache for cache in CACHES}
+    in_use = list(rows)[used::2]
+    child("held = [open(path + '/entry') for path in sys.argv[1:]]", *in_use)
+    found = sweep(*EVERYTHING)
+    assert set(found) == set(rows)
+    left = {path for path, cache in rows.items() if cache.verdict.status == "skip"}
+    assert set(filter(Path.exists, rows)) == left.union(in_use)
+
+
+def test_tokens_stashes_and_environments_survive_everything(home):
+    kept = [
+        "huggingface/token",
+        "huggingface/stored_tokens",
+        "pre-commit/patch1700000000-1",
+        "pypoetry/virtualenvs/envs.toml",
+        "com.apple.Safari/a",
+        "some-cli/auth.json",
+        "other-cli/v2/access_token",
+        "runner/env/pyvenv.cfg",
+        "pip/token",
+    ]
+    cache = write(home / ".cache", dict.fromkeys(kept, "secret"))
+    before = snapshot(cache)
+    going = [write(cache / name, {"a": 1}) for name in ("huggingface/hub/models--a--b", "thumbnails")]
+    assert [verdicts("--all")[path] for path in going] == ["review"] * 2
+    run("--apply", "--yes", *EVERYTHING)
+    assert not any(map(Path.exists, going)) and before.items() <= snapshot(cache).items()
+
+
+def test_each_model_is_a_row_and_a_download_under_way_keeps_its_own(home):
+    hub = write(home / ".cache/huggingface/hub", {".locks/models--a--busy/1.lock": ""})
+    idle, busy = (write(hub / f"models--a--{name}", {"blobs/1": 100}) for name in ("idle", "busy"))
+    with (hub / ".locks/models--a--busy/1.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert verdicts(*KIND) == {idle: "review", busy: "skip"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "default", "file", "text", "below"),
+    [
+        ("npm", ".npm/_cacache", ".npmrc", "\ufeff; mine\r\ncache = ${HOME}/fast\r\n", "_cacache"),
+        ("pip", ".cache/pip", ".config/pip/pip.conf", "[global]\ncache-dir = ~/fast\n", ""),
+        ("yarn", ".cache/yarn", ".yarnrc", 'cache-folder "~/fast"\n', ""),
+        ("go-build", ".cache/go-build", ".config/go/env", "GOCACHE=$HOME/fast\n", ""),
+    ],
+)
+def test_cache_that_a_config_moved_is_found_and_so_is_the_abandoned_one(
+    home, tool, default, file, text, below
+):
+    write(home, {file: text})
+    both = stores.cache(home / default, tool), stores.cache(home / "fast" / below, tool)
+    assert verdicts(*KIND) == dict.fromkeys(both, "ready")
+
+
+def test_caches_of_the_config(home):
+    rows = {"a": 'locks = ["*.lock"]', "b": "review = true", "c": "", "project": ""}
+    configure(
+        "".join(f'[[caches]]\nname = "{n}"\nlocation = "~/data/{n}"\n{more}\n' for n, more in rows.items())
+    )
+    a, b, c, project = (write(home / "data" / name, {"x.lock": 1}) for name in rows)
+    write(project, {"package.json": "{}"})
+    with (a / "x.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert verdicts(*KIND) == {a: "skip", b: "review", c: "ready"}
+    configure('[[caches]]\nname = "a"\nlocation = "data"')
+    assert "caches[1].location" in run("--once", expect=2).stderr
+
+
+def ledger(*names):
+    return json.dumps([{"identifier": {"id": "a.b"}, "relativeLocation": name} for name in names])
+
+
+@pytest.mark.parametrize(
+    ("place", "profiles"), [(".vscode", ".config/Code/User"), (".cursor-server", ".cursor-server/data/User")]
+)
+def test_extensions_go_by_the_ledgers_of_every_profile(home, place, profiles):
+    expected = {
+        "a.b-1.9.0": "ready",
+        "a.b-1.10.0": "skip",
+        "a.b-1.2.0": "skip",  # another profile's
+        "a.b-2.0.0": "skip",  # an update that is waiting
+        "c.d-1.0.0": "ready",
+        "e.f-1.0.0": "review",
+    }
+    top = write(home / place / "extensions", {f"{name}/package.json": "{}" for name in expected})
+    write(top, {"extensions.json": ledger("a.b-1.10.0"), ".obsolete": '{"c.d-1.0.0": true}'})
+    write(home / profiles, {"profiles/-5a/extensions.json": ledger("a.b-1.2.0")})
+    assert {path.name: verdict for path, verdict in verdicts(*KIND).items()} == expected
+    write(home / profiles, {"profiles/other/extensions.json": "[{"})
+    assert set(verdicts(*KIND).values()) == {"hold"}
+    shutil.rmtree(home / profiles / "profiles/other")
+    sweep(*KIND)
+    assert {path.name for path in top.glob("*-*")} == {name for name in expected if expected[name] != "ready"}
+
+
+def test_editor_servers_but_the_last_used_and_a_running_one_go(home, child):
+    names = ["Stable-new", "Stable-running", "Stable-old"]
+    top = write(home / ".vscode-server/cli/servers", {f"{name}/server/node": 1 for name in names})
+    assert set(verdicts(*KIND).values()) == {"hold"}
+    write(top, {"lru.json": json.dumps(names)})
+    child("held = open(sys.argv[1])", top / "Stable-running/server/node")
+    assert [sweep(*KIND).get(top / name, {}).get("outcome") for name in names[:2]] == ["skip", "skip"]
+    assert not (top / "Stable-old").exists()
+
+
+@pytest.mark.parametrize("mode", ["delete", "quarantine", "trash"])
+@pytest.mark.parametrize(
+    ("place", "inside", "pointer"),
+    [
+        (".local/share/claude/versions", "", ".local/bin/claude"),
+        (".local/share/cursor-agent/versions", "/cursor-agent", ".local/bin/cursor-agent"),
+        (".copilot/pkg/universal", "/copilot", ".local/bin/copilot"),
+        (".codex/packages/standalone/releases", "/codex", ".codex/packages/standalone/current"),
+    ],
+)
+def test_agent_keeps_the_linked_the_newest_and_an_open_version(home, child, place, inside, pointer, mode):
+    versions = ["1.8.0", "1.9.0", "1.10.0", "1.11.0"]
+    top = write(home / place, {version + inside: 5000 for version in versions})
+    link(home / pointer, top / "gone")
+    assert set(verdicts(*KIND).values()) == {"hold"}
+    (home / pointer).unlink()
+    link(home / pointer, f"{top}/1.10.0{inside}")
+    child("held = open(sys.argv[1])", f"{top}/1.8.0{inside}")
+    assert sweep(*KIND, "--mode", mode)[top / "1.9.0"]["tier"] == "orphan"
+    assert {path.name for path in top.iterdir()} == set(versions) - {"1.9.0"}
+    run("restore")
+    assert (top / "1.9.0").exists() == (mode == "quarantine")
+
+
+def test_environments_are_for_review_and_their_packages_are_saved(home, child):
+    record = {"conda-meta/history": "", "conda-meta/zlib-1.3-h1_0.json": "{}"}
+    idle, active = (write(home / "miniconda3/envs" / name, record) for name in ("idle", "active"))
+    write(home / "miniconda3", record)
+    project = write(home / "code/app", {"pyproject.toml": "", "src/": ""})
+    poetry = stores.poetry(home / ".cache/pypoetry/virtualenvs", project)
+    hatch = write(home / ".local/share/hatch/env/virtual/app/Ab12/app", {"pyvenv.cfg": "home = /usr/bin"})
+    child(env={"CONDA_PREFIX": str(active)})
+    assert verdicts(*KIND) == {active: "skip"} | dict.fromkeys((idle, poetry, hatch), "review")
+    sweep(*EVERYTHING)
+    assert active.exists() and not idle.exists() and "zlib=1.3=h1_0" in run("rebuild", idle).stdout
+
+
+def test_flatpak_data_needs_an_inventory_that_is_believed(home, monkeypatch):
+    gone, there = (write(home / ".var/app" / name, {"data/a": 1}) for name in ("org.a.Gone", "org.a.There"))
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    assert set(verdicts(*KIND).values()) == {"hold"}
+    write(home, {".local/share/flatpak/app/org.a.There/": ""})
+    assert verdicts(*KIND) == {gone: "review"}
+    (write(home / "bin", {"flatpak": "#!/bin/sh\nexit 1"}) / "flatpak").chmod(0o755)
+    assert verdicts(*KIND) == {gone: "hold", there: "hold"}
+
+
+def test_snap_data(home, monkeypatch):
+    gone, *_ = (write(home / "snap" / name, {"common/a": 1}) for name in ("gone", "there"))
+    write(home, {"snap/my-project/a.py": "", "bin/snap": "#!/bin/sh\necho Name Version; echo there 1"})
+    (home / "bin/snap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    assert verdicts(*KIND) == {gone: "review"}
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="the real applications would be in the inventory")
+def test_macos_data_goes_by_bundle_identifier(home):
+    as_macos = patched(
+        "import dataclasses\nfrom dua_clean.model.host import Host\nreal = Host.current()\n"
+        "Host.current = lambda: dataclasses.replace(real, platform='darwin')"
+    )
+    names = ("com.gone.App", "com.maker1.Helper", "com.apple.Notes", "com.other.Launcher")
+    gone, _, _, with_app = (write(home / "Library/Application Support" / name, {"a": 1}) for name in names)
+    write(with_app, {"Real.app/Contents/Info.plist": ""})
+    assert verdicts(*KIND, command=as_macos)[gone] == "hold"
+    for number in range(5):
+        identifier = plistlib.dumps({"CFBundleIdentifier": f"com.maker{number}.App"})
+        write(home / f"Applications/{number}.app/Contents", {"Info.plist": identifier})
+    assert verdicts(*KIND, command=as_macos) == {gone: "review", with_app: "refused"}
+
+
+def test_why_gives_the_true_reason(home):
+    keys, unknown = write(home / ".ssh", {"id": "x"}), write(home / ".cache/unknown", {"a": 1})
+    assert codes(entries("why", keys)[keys]) == ["protected"]
+    assert codes(entries("why", unknown)[unknown])[0] == "unknown-cache" and keys not in listing("--all")
