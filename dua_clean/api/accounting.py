@@ -1,7 +1,6 @@
 """Where the space went: an account of every byte under one directory. Nothing goes from here."""
 
 import heapq
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from dua_clean import paths
 from dua_clean.api import settings
 from dua_clean.api.runs import Run
+from dua_clean.evidence.mounts import Disk, disk_of
 from dua_clean.model.candidate import Candidate
 from dua_clean.model.host import Host
 from dua_clean.model.options import Options, Scope
@@ -18,23 +18,20 @@ from dua_clean.scan import space
 from dua_clean.scan.space import Bucket
 from dua_clean.scan.totals import Totals
 
-__all__ = ["Account", "Bucket", "Directory", "Disk", "account", "in_background", "scope_of"]
+__all__ = ["MEANINGS", "Account", "Bucket", "Directory", "Disk", "account", "in_background", "scope_of"]
 
+MEANINGS = {
+    Bucket.READY: "proven disposable",
+    Bucket.REVIEW: "plausible; you decide",
+    Bucket.KEPT: "in use, pinned, protected or refused",
+    Bucket.QUARANTINE: "dua-clean purge --all --yes frees it",
+    Bucket.TRASH: "emptying the trash frees it",
+    Bucket.GIT: "repositories' history",
+    Bucket.OTHER: "your files, and all the rest",
+}
 MOST_DIRECTORIES = 20_000
 _LARGEST = 10
 _NEARLY_ALL = 0.9
-
-
-class Disk(NamedTuple):
-    """One filesystem, as `df` has it. What is reserved for root is neither used nor free."""
-
-    total_bytes: int
-    used_bytes: int
-    free_bytes: int
-
-    @property
-    def percent_full(self) -> int:
-        return -(-100 * self.used_bytes // (self.used_bytes + self.free_bytes or 1))
 
 
 class Directory(NamedTuple):
@@ -111,20 +108,18 @@ def account(run: Run, collect: Callable[..., list[Candidate]] | None = None) -> 
     batches = run.scanner.scan()
     found = collect(batches) if collect else list(chain(*batches))
     measured = space.measure(run.scanner, found)
-    sizes, status = measured.sizes, os.statvfs(root)
+    sizes, disk = measured.sizes, disk_of(root)
     if len(sizes) > MOST_DIRECTORIES:
         least = heapq.nlargest(MOST_DIRECTORIES + 1, sizes.values())[-1]
         sizes = {path: size for path, size in sizes.items() if size > least or path == root}
-    blocks = (status.f_blocks, status.f_blocks - status.f_bfree, status.f_bavail)
-    disk = Disk(*(number * status.f_frsize for number in blocks))
     reclaim = Totals(one for one in found if one.proven and one.path in measured.claims).reclaim
     parts = space.by_bucket(measured)
     return Account(root, disk, reclaim, measured.unreadable, measured.mounts, sizes, measured.claims, parts)
 
 
-def in_background(scope: Scope) -> Iterator[Account]:
+def in_background(directory: str, options: Options, host: Host) -> Iterator[Account]:
     """A job for `Background`."""
-    with Run(scope) as run:
+    with Run(scope_of(directory, options, host)) as run:
         yield account(run)
 
 

@@ -1,6 +1,5 @@
 """The TUI's other slow work. Each job is a generator for `Background`, and yields messages."""
 
-import math
 import os
 import stat
 from collections.abc import Iterator
@@ -8,16 +7,17 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from dua_clean import display, paths, plan
-from dua_clean.api import recovery, summary
+from dua_clean import config, display, paths, plan
+from dua_clean.api import keeping, rebuilding, recovery, summary
 from dua_clean.api.runs import Run
 from dua_clean.disposal.modes import fit_for_mode
 from dua_clean.evidence import mounts, tree
+from dua_clean.evidence.mounts import Disk as Disk
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Choice, Outcome, Result, Usage
 from dua_clean.model.content import Walk
 from dua_clean.model.host import Host
-from dua_clean.model.options import Scope
+from dua_clean.model.options import Config, Options, Scope
 from dua_clean.model.reasons import Reason
 from dua_clean.workers.pool import Job, Pool
 
@@ -36,18 +36,10 @@ class Entry(NamedTuple):
     usage: Usage
 
 
-class Disk(NamedTuple):
-    used: int
-    free: int  # for this user
-
-    @property
-    def fullness(self) -> float:
-        return self.used / (self.used + self.free or 1)
-
-    @property
-    def percent(self) -> int:
-        """Rounded up, as `df` does."""
-        return math.ceil(100 * self.fullness)
+class Past(NamedTuple):
+    batches: list[recovery.PastBatch]
+    with_steps: set[str]  # the batches that `rebuild` can run something for
+    left_out: str | None
 
 
 class Disposal(NamedTuple):
@@ -56,8 +48,30 @@ class Disposal(NamedTuple):
 
 
 def disk(scope: Scope) -> Iterator[Disk]:
-    status = os.statvfs(scope.roots[0])
-    yield Disk((status.f_blocks - status.f_bfree) * status.f_frsize, status.f_bavail * status.f_frsize)
+    yield mounts.disk_of(scope.roots[0])
+
+
+def keep(scope: Scope, wanted: list[str], remove: bool) -> Iterator[Config]:
+    keeping.keep(scope.host, wanted, remove)
+    yield config.load(scope.host)
+
+
+def past(scope: Scope) -> Iterator[Past]:
+    host = scope.host
+    yield Past(recovery.history(host), rebuilding.batches_with_recipes(host), recovery.left_out(host))
+
+
+def purge(scope: Scope, batch: str) -> Iterator[recovery.Purge]:
+    yield recovery.purge(scope.host, Options(), [batch])
+
+
+def steps_back(scope: Scope, target: str) -> Iterator[list[rebuilding.Rebuild]]:
+    """For what a batch removed, or what was at a path, unless it exists again."""
+    yield [one for one in rebuilding.select(scope.host, target) if not rebuilding.is_back(one)]
+
+
+def rebuild(scope: Scope, shown: list[rebuilding.Rebuild]) -> Iterator[rebuilding.Rebuilt]:
+    yield from rebuilding.run(scope.host, shown, capture=True)
 
 
 def refresh(scope: Scope, wanted: list[str]) -> Iterator[Candidate]:

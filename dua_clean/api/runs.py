@@ -144,12 +144,17 @@ class AsyncScan:
 
     def __init__(self, scope: Scope, job: Callable[[Scope], Iterator[object]] | None = None) -> None:
         self.progress = Progress()
+        self.goal: Goal | None = None
         self._job = Background(job or scan_in_parts, scope)
         self._candidates: AsyncIterator[Candidate] | None = None
 
     async def batches(self) -> AsyncIterator[list[Candidate]]:
-        async for batch, self.progress in self._job:  # noqa: B020
-            yield batch
+        async for message in self._job:
+            if isinstance(message, Goal):
+                self.goal = message
+            else:
+                batch, self.progress = message
+                yield batch
 
     def __aiter__(self) -> Self:
         return self
@@ -162,8 +167,11 @@ class AsyncScan:
         self._job.stop()
 
 
-def scan_in_parts(scope: Scope, narrow: bool = False) -> Iterator[tuple[list[Candidate], Progress]]:
-    """Messages small enough that reading one never delays a key press. A goal may `narrow` them."""
+def scan_in_parts(scope: Scope, narrow: bool = False) -> Iterator[tuple[list[Candidate], Progress] | Goal]:
+    """Messages small enough that reading one never delays a key press.
+
+    A goal may `narrow` them to what it chooses. Otherwise it is a message of its own.
+    """
     with Run(scope) as run:
         sent, found = 0.0, []
         for batch in run.scan_for_goal() if narrow else run.scan():
@@ -172,5 +180,8 @@ def scan_in_parts(scope: Scope, narrow: bool = False) -> Iterator[tuple[list[Can
                 sent = time.monotonic()
                 for start in range(0, len(batch) or 1, _PER_MESSAGE):
                     yield batch[start : start + _PER_MESSAGE], Progress(run.progress.seen)
-        run.progress.ages = {c.path: c.project_changed for c in run.with_ages(found) if c.project_changed}
+        found = run.with_ages(found)
+        run.progress.ages = {one.path: one.project_changed for one in found if one.project_changed}
+        if scope.options.has_goal and not narrow:
+            yield for_goal(map(run.fit, found), scope.options, scope.roots)
     yield [], run.progress

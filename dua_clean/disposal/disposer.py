@@ -85,7 +85,7 @@ class Disposer:
         change = 0
         for directory, before in self._free_before.values():
             with suppress(OSError):
-                change += mounts.free_space(directory) - before
+                change += mounts.disk_of(directory).free_bytes - before
         return change
 
     def dispose(self, choices: Iterable[Choice], mode: Mode | None) -> Iterator[Result]:
@@ -114,7 +114,7 @@ class Disposer:
         with suppress(OSError):
             device = os.stat(directory).st_dev
             if device not in self._free_before:
-                self._free_before[device] = (directory, mounts.free_space(directory))
+                self._free_before[device] = (directory, mounts.disk_of(directory).free_bytes)
 
     def _results_until(self, pending: int) -> Iterator[Result]:
         while self._results or self.deleter.pending > pending:

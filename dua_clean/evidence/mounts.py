@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from typing import NamedTuple
 
 from dua_clean import paths
 
@@ -12,6 +13,18 @@ _SHARED = re.compile(
     r"nfs\d?|cifs|smb\w*|afpfs|webdav|afs|ceph|lustre|gpfs|beegfs|9p|drvfs|virtiofs|vboxsf|prl_fs|vmhgfs"
     r"|fakeowner|fuse\.(sshfs|rclone|s3fs|gcsfuse|glusterfs|ceph-fuse|juicefs|vmhgfs-fuse|grpcfuse|prl_fsd)"
 )
+
+
+class Disk(NamedTuple):
+    """One filesystem, as `df` has it. What is reserved for root is neither used nor free."""
+
+    total_bytes: int
+    used_bytes: int
+    free_bytes: int
+
+    @property
+    def percent_full(self) -> int:
+        return -(-100 * self.used_bytes // (self.used_bytes + self.free_bytes or 1))
 
 
 def table() -> dict[str, str]:
@@ -43,10 +56,10 @@ def may_hang(kind: str) -> bool:
     return is_shared(kind) or "fuse" in kind or kind == "autofs"
 
 
-def free_space(path: str) -> int:
-    """The bytes that this user could still write on the filesystem of `path`."""
+def disk_of(path: str) -> Disk:
     status = os.statvfs(path)
-    return status.f_bavail * status.f_frsize
+    blocks = (status.f_blocks, status.f_blocks - status.f_bfree, status.f_bavail)
+    return Disk(*(number * status.f_frsize for number in blocks))
 
 
 def can_rename(source: str, destination: str) -> bool:

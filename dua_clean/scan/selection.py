@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
+from dua_clean.evidence import mounts
 from dua_clean.finders import tool_names
 from dua_clean.model.candidate import Candidate, Result, Tier
 from dua_clean.model.options import Options
@@ -83,9 +84,8 @@ def for_goal(candidates: Iterable[Candidate], options: Options, roots: Sequence[
     for root in filter(os.path.exists, roots):
         devices.add(device := os.stat(root).st_dev)
         if options.keep_free:
-            disk = os.statvfs(root)
-            wanted = options.keep_free.of(disk.f_blocks * disk.f_frsize)
-            needs[device] = max(0, wanted - disk.f_bavail * disk.f_frsize)
+            disk = mounts.disk_of(root)
+            needs[device] = max(0, options.keep_free.of(disk.total_bytes) - disk.free_bytes)
 
     def order(unit: Unit) -> tuple[object, ...]:
         is_elsewhere, is_orphan = _device(unit[0]) not in devices, unit[0].tier is Tier.ORPHAN
@@ -109,6 +109,12 @@ class Goal:
     @property
     def missing(self) -> int:
         return sum(max(0, need - self._totals[device].reclaim) for device, need in self._needs.items())
+
+    def sentence(self, size: Callable[[int], str]) -> str:
+        wanted = size(self.wanted)
+        if self.missing:
+            return f"The goal is to free {wanted}, and what is proven falls {size(self.missing)} short."
+        return f"That reaches the goal of freeing {wanted}." if self.wanted else "Enough is free already."
 
     def settle(self, results: Iterable[Result]) -> None:
         """Once `chosen` has been disposed of: count what went, in place of what was promised."""

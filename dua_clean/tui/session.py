@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from dua_clean import display
 from dua_clean.api import AsyncScan
 from dua_clean.api.background import Background
 from dua_clean.api.jobs import Disk, Disposal
+from dua_clean.api.recovery import Restored
 from dua_clean.model.candidate import Result
 from dua_clean.model.options import Scope
 
@@ -24,3 +26,17 @@ class Session:
     failed: bool = False
     results: list[Result] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)  # printed once the screen is gone
+
+    def forget(self, batch: str) -> None:
+        """Take back the advice on a batch that has left the quarantine."""
+        self.summary[:] = (line for line in self.summary if batch not in line)
+
+    def restored(self, whole_batch: str | None, answers: list[Restored]) -> list[str]:
+        """Add a restore to the summary, and return what was added."""
+        back = sum(one.outcome == "restored" for one in answers)
+        lines = [f"Restored {display.count(back, 'directory', 'directories')} from the quarantine."]
+        lines += (f"Still in quarantine: {one.path}: {why}" for one in answers for why in one.reasons)
+        if whole_batch and not any(one.reasons for one in answers):
+            self.forget(whole_batch)
+        self.summary += lines if answers else ()
+        return lines if answers else ["Nothing is in quarantine."]

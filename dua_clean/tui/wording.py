@@ -20,7 +20,7 @@ PLAIN, BOLD = Style(), Style(bold=True)
 _DAY = 86400
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _TONES = {
-    **dict.fromkeys(("ready", "ok", "removed", "quarantined", "trashed"), "good"),
+    **dict.fromkeys(("ready", "ok", "removed", "quarantined", "trashed", "restored", "rebuilt"), "good"),
     **dict.fromkeys(("review", "skip"), "doubt"),
     **dict.fromkeys(("hold", "refused", "failed"), "bad"),
 }
@@ -60,6 +60,8 @@ class Wording:
         """A row's name, without what its parent or the only root already says."""
         if isinstance(item, Entry):
             return display.escape(paths.name(item.path)) + "/" * item.is_directory
+        if isinstance(item, Group) and item.tool and item.members[0].find.group:
+            return f"{self.path(item.path)} {item.members[0].find.kind}s"
         if isinstance(item, Group) and item.tool:
             return display.escape(f"{item.tool} {item.members[0].find.kind}s")
         if isinstance(item, Candidate) and item.find.kind is not Kind.ARTIFACT:
@@ -126,6 +128,11 @@ def short_path(path: str, width: int, telling: str = "") -> str:
     if len(names) > 1 and (excess := cell_len(joined()) - width) > 0:
         names[-2] = shortened(names[-2], max(12, cell_len(names[-2]) - excess))
     return shortened(joined(), width)
+
+
+def fitted(text: str, width: int) -> str:
+    """Exactly `width` cells."""
+    return set_cell_size(short_path(text, width), width)
 
 
 def shortened(text: str, width: int) -> str:

@@ -56,7 +56,8 @@ def test_tombstone_in_a_renamed_project_is_still_reported(home, tombstone):
 def test_trash_on_an_overlay_refuses_and_copies_nothing(home):
     projects.node(home.parent / "lower/app", in_git=False)
     script = """cd ..; mkdir top; mount -t tmpfs none top; mkdir top/upper top/work
-        mount -t overlay none -o lowerdir=lower,upperdir=top/upper,workdir=top/work,redirect_dir=nofollow "$HOME"
+        layers=lowerdir=lower,upperdir=top/upper,workdir=top/work
+        mount -t overlay none -o $layers,redirect_dir=nofollow "$HOME"
         cd "$HOME"; dua --apply --yes --mode trash --json || true
         test -e app/node_modules/left; test -z "$(find .local/share/Trash -type f)" """
     [entry] = json.loads(in_own_mounts(script).stdout)["entries"]

@@ -3,21 +3,15 @@
 import asyncio
 import json
 import os
-import shlex
 import shutil
 import signal
-import subprocess
 import threading
-from contextlib import asynccontextmanager
-from pathlib import Path
 
 import psutil
 import pytest
 from textual.events import Key
 
 from dua_clean.evidence import tree
-from dua_clean.tui.app import CleanApp, replay
-from dua_clean.tui.session import Session
 from fixtures import projects
 from fixtures.build import git, write
 from tests.support.driver import (
@@ -26,64 +20,11 @@ from tests.support.driver import (
     has_ended,
     patched,
     run,
-    scope_for,
     snapshot,
     until,
     without,
 )
-
-
-class Journey:
-    def __init__(self, pilot):
-        self.pilot, self.view = pilot, pilot.app.main_screen
-
-    async def press(self, *keys):
-        await replay(self.pilot, keys)
-        for _ in ("layout", "paint"):
-            await self.pilot.pause()
-            refreshed = asyncio.Event()
-            self.pilot.app.screen.call_after_refresh(refreshed.set)
-            await refreshed.wait()
-
-    @property
-    def screen(self):
-        return "\n".join(strip.text for strip in self.pilot.app.screen._compositor.render_strips())
-
-    @property
-    def rows(self):
-        """Each row's path below the workspace; a group's ends in a slash."""
-        top = f"{Path.home()}/w/"
-        return [getattr(item, "key", item.path).removeprefix(top) for item in self.view.table.rows]
-
-    @property
-    def cursor(self):
-        return self.rows[self.view.table.cursor]
-
-    @property
-    def marks(self):
-        return set(map(Path, self.view.state.marks))
-
-
-@asynccontextmanager
-async def tui(size=(100, 30), settled=True, **settings):
-    async with CleanApp(Session(scope_for(Path.home() / "w"), **settings)).run_test(size=size) as pilot:
-        journey = Journey(pilot)
-        if settled:
-            await journey.press()
-        yield journey
-
-
-@pytest.fixture
-def w(home):
-    """proj holds a nested group; proj.v2 only shares its prefix."""
-    top = home / "w"
-    projects.node(top / "proj", 900_000)
-    write(
-        top / "proj",
-        {".next/a": 500_000, "ui/package.json": "{}", "ui/node_modules/a": 200_000, "ui/.next/a": 90_000},
-    )
-    projects.node(top / "proj.v2", 30_000)
-    return top
+from tests.tui.journey import tui
 
 
 async def test_nested_groups_open_and_close(w):
@@ -297,26 +238,6 @@ def test_replay_prints_the_marks_and_never_deletes(w):
     assert run("--once=l<down>xDy", w).stdout == f"{w}/proj/.next\n"
     assert run("--once=Gxq", "-0", w).stdout == f"{w}/proj.v2/node_modules\0"
     assert snapshot(w) == before
-
-
-@pytest.fixture
-def terminal():
-    """Runs a command in tmux, and then shows its exit status and the terminal's settings."""
-    if not shutil.which("tmux"):
-        pytest.skip("needs tmux")
-
-    def tmux(*words):
-        return subprocess.run(["tmux", "-u", *words], capture_output=True, text=True).stdout
-
-    def start(*command):
-        script = (
-            f'a=$(stty -g); {shlex.join(map(str, command))}; s=$?; [ $a = $(stty -g) ] && echo "sane $s"; cat'
-        )
-        tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script)
-        return tmux
-
-    yield start
-    tmux("kill-server")  # the scratch TMUX_TMPDIR's, which is ours
 
 
 def test_in_a_real_terminal_the_summary_stays_after_quitting(w, terminal):

@@ -13,7 +13,6 @@ from dua_clean.cli.request import Request
 from dua_clean.model.candidate import Candidate, Kind, Tier, largest_first
 from dua_clean.model.host import Host, InputError
 from dua_clean.model.reasons import Status
-from dua_clean.scan.selection import Goal
 
 _PREVIEWED = 5
 
@@ -62,21 +61,14 @@ def show(
             if candidates or not run.goal
             else ()
         ),
-        *([goal_sentence(run.goal, console)] if run.goal else ()),
+        *([run.goal.sentence(console.size)] if run.goal else ()),
     )
-
-
-def goal_sentence(goal: Goal, console: Console) -> str:
-    wanted = console.size(goal.wanted)
-    if goal.missing:
-        return f"The goal is to free {wanted}, and what is proven falls {console.size(goal.missing)} short."
-    return f"That reaches the goal of freeing {wanted}." if goal.wanted else "Enough is free already."
 
 
 def warn_if_short(run: Run, console: Console) -> None:
     """For output that has no place to say so."""
     if run.goal and run.goal.missing:
-        console.warn(goal_sentence(run.goal, console))
+        console.warn(run.goal.sentence(console.size))
 
 
 def print0(candidates: Iterable[Candidate], console: Console) -> None:

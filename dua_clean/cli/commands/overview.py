@@ -13,15 +13,7 @@ from dua_clean.cli.request import Request
 from dua_clean.model.host import Host
 
 _BAR = 16
-_BUCKETS = {
-    Bucket.READY: ("green", "proven disposable"),
-    Bucket.REVIEW: ("yellow", "plausible; you decide"),
-    Bucket.KEPT: ("magenta", "in use, pinned, protected or refused"),
-    Bucket.QUARANTINE: ("yellow", "dua-clean purge --all --yes frees it"),
-    Bucket.TRASH: ("yellow", "emptying the trash frees it"),
-    Bucket.GIT: ("dim", "repositories' history"),
-    Bucket.OTHER: ("dim", "your files, and all the rest"),
-}
+_COLOURS = dict(zip(Bucket, ("green", "yellow", "magenta", "yellow", "yellow", "dim", "dim"), strict=True))
 
 
 def space(request: Request, host: Host, console: Console) -> int:
@@ -65,10 +57,10 @@ def _lines(account: Account, console: Console, host: Host) -> Iterator[str]:
         + f" {console.size(disk.free_bytes)} of {console.size(disk.total_bytes)} is free."
     )
     yield ""
-    for bucket, (colour, meaning) in _BUCKETS.items():
+    for bucket, meaning in accounting.MEANINGS.items():
         if bucket is Bucket.READY and account.reclaim_bytes < buckets[bucket]:
             meaning += f"; frees {console.size(account.reclaim_bytes)}"
-        yield f"{bucket:<10} {bar(buckets[bucket], colour)}  {meaning}"
+        yield f"{bucket:<10} {bar(buckets[bucket], _COLOURS[bucket])}  {meaning}"
     if largest := account.largest:
         yield "\nLargest in other (`dua-clean space DIR` looks closer):"
         yield from (f"{'':<10} {bar(size, 'dim')}  {console.path(path)}" for path, size in largest)

@@ -1,4 +1,7 @@
-"""The main screen's last layer, the keys that change things: dispose, undo, and write a plan."""
+"""The main screen's last layer, the keys that change things: dispose, undo, and write a plan.
+
+The other views open from here.
+"""
 
 import os
 from typing import ClassVar
@@ -14,13 +17,22 @@ from dua_clean.model.reasons import Code, hold
 from dua_clean.tui.keys import in_order
 from dua_clean.tui.screens import dialogs
 from dua_clean.tui.screens.confirm import Confirmation, Decision
-from dua_clean.tui.screens.scanning import Scanning
+from dua_clean.tui.screens.history_view import HistoryView
+from dua_clean.tui.screens.protecting import Protecting
+from dua_clean.tui.screens.space_view import SpaceView
 from dua_clean.tui.widgets.panes import Hint
 
 
-class MainScreen(Scanning):
+class MainScreen(Protecting):
     BINDINGS: ClassVar[list[BindingType]] = in_order(
-        {"D,ctrl+r,delete": "confirm", "w": "write_plan", "U": "undo", "q": "leave"}
+        {
+            "D,ctrl+r,delete": "confirm",
+            "w": "write_plan",
+            "U": "undo",
+            "L": "history",
+            "S": "space",
+            "q": "leave",
+        }
     )
     HINTS = (
         (
@@ -67,6 +79,16 @@ class MainScreen(Scanning):
     def action_undo(self) -> None:
         if not self.session.read_only and not self.is_busy():
             self._undo()
+
+    async def action_history(self) -> None:
+        def left(_: None) -> None:
+            self._left_history(history)
+
+        if not self.is_busy():
+            await self.app.push_screen(history := HistoryView(self.session), left)
+
+    async def action_space(self) -> None:
+        await self.app.push_screen(SpaceView(self.session))
 
     async def action_write_plan(self) -> None:
         def answered(name: str | None) -> None:
@@ -132,16 +154,21 @@ class MainScreen(Scanning):
         async with self.working("change", "Restoring"):
             batch, self._last_batch = self._last_batch, None
             answers = [answer async for answer in self.job(recovery.restore, batch)]
-            back = [one.path for one in answers if not one.reasons]
-            lines = [f"Restored {display.count(len(back), 'directory', 'directories')} from the quarantine."]
-            lines += (f"Still in quarantine: {one.path}: {why}" for one in answers for why in one.reasons)
-            if batch and len(back) == len(answers):
-                self.session.summary[:] = (line for line in self.session.summary if batch not in line)
-            self.session.summary += lines if answers else ()
-            known = {result.candidate.path for result in self.session.results}
-            here = [path for path in back if path in known or paths.nearest(path, self.session.scope.roots)]
-            self.state.replace([one async for one in self.job(jobs.refresh, here)])
-            self.report(*(lines if answers else ["Nothing is in quarantine."]))
+            await self._take_back([one.path for one in answers if not one.reasons])
+            self.report(*self.session.restored(batch, answers))
+
+    @work(group="change")
+    async def _left_history(self, history: HistoryView) -> None:
+        if history.came_back:
+            async with self.working("change", "Checking again"):
+                await self._take_back(history.came_back)
+        self.repaint()
+
+    async def _take_back(self, back: list[str]) -> None:
+        """Rows for what exists again, if it belongs here."""
+        known = {result.candidate.path for result in self.session.results}
+        here = [path for path in back if path in known or paths.nearest(path, self.session.scope.roots)]
+        self.state.replace([one async for one in self.job(jobs.refresh, here)])
 
     @work(group="change")
     async def _write_plan(self, name: str) -> None:

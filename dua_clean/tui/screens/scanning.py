@@ -37,7 +37,7 @@ class Scanning(Browser):
 
     def on_mount(self) -> None:
         self.measure_disk(self.session.first_disk)
-        self._scan(self.session.scope, self.session.first_scan)
+        self._scan(self.session.scope, self.session.first_scan, mark_goal=True)
 
     def work_ended(self, kind: str) -> None:
         self.show_rows()
@@ -115,7 +115,7 @@ class Scanning(Browser):
             self._scan(replace(scope, kinds=added))
 
     @work(group="scan")
-    async def _scan(self, scope: Scope, begun: api.AsyncScan | None = None) -> None:
+    async def _scan(self, scope: Scope, begun: api.AsyncScan | None = None, mark_goal: bool = False) -> None:
         kind = f"scan {id(scope)}"  # several can run at once
         self.say_what_is_left_out()
         async with self.working(kind, "Scanning"):
@@ -133,6 +133,13 @@ class Scanning(Browser):
             top = list(self.state.forest.top.children.values())
             if len(top) == 1 and isinstance(top[0], Group):
                 self.state.set_open(top[0], True)  # a single closed row would say nothing
+            if mark_goal and scan.goal:
+                now = (self.state.candidates.get(chosen.path) for chosen in scan.goal.chosen)
+                self.state.mark([one for one in now if one and one.proven], toggle=False)
+                marked = f"Marked {self.words.amount(self.state.marked)}; D goes on. " * bool(
+                    self.state.marks
+                )
+                self.report(marked + scan.goal.sentence(self.words.size))
 
     @work(group="look", exclusive=True)
     async def _look(self, inside: Inside, directory: str) -> None:

@@ -15,7 +15,7 @@ from dua_clean.tui import wording
 from dua_clean.tui.wording import BOLD, Wording
 
 _LIFTS = ("ignore_live", "ignore_idle", "no_protect_locked")
-_NEARLY_FULL = 0.9
+_NEARLY_FULL = 90  # percent
 
 
 class Hint(NamedTuple):
@@ -72,10 +72,11 @@ def top_line(
 
 def _fullness(words: Wording, disk: Disk, with_bar: bool) -> Text:
     muted = words.palette["muted"]
-    tone = words.palette["bad"] if disk.fullness >= _NEARLY_FULL else words.palette["accent"]
-    filled = round(10 * disk.fullness)
+    tone = words.palette["bad"] if disk.percent_full >= _NEARLY_FULL else words.palette["accent"]
+    filled = round(disk.percent_full / 10)
     gauge = Text.assemble(("━" * filled, tone), ("─" * (10 - filled), muted), " ") if with_bar else ""
-    return Text.assemble(gauge, (f"{disk.percent}% full", tone), (f", {words.size(disk.free)} free", muted))
+    free = words.size(disk.free_bytes)
+    return Text.assemble(gauge, (f"{disk.percent_full}% full", tone), (f", {free} free", muted))
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
