@@ -70,7 +70,7 @@ class Disposer:
         self._results: deque[Result] = deque()
         self.recipes = Recipes(self.host, self.journal.batch)
         self._slots = itertools.count(1)
-        self._free_before: dict[int, tuple[str, int]] = {}
+        self._used_before: dict[int, tuple[str, int]] = {}
 
     def __enter__(self) -> Self:
         self.shared.join()
@@ -81,11 +81,14 @@ class Disposer:
 
     @property
     def freed(self) -> int:
-        """The measured change in free space. Other programs' writes count in it too."""
+        """The measured change in free space. Other programs' writes count in it too.
+
+        It goes by what is used, because what a user may write stays at 0 while root's reserve refills.
+        """
         change = 0
-        for directory, before in self._free_before.values():
+        for directory, before in self._used_before.values():
             with suppress(OSError):
-                change += mounts.disk_of(directory).free_bytes - before
+                change += before - mounts.disk_of(directory).used_bytes
         return change
 
     def dispose(self, choices: Iterable[Choice], mode: Mode | None) -> Iterator[Result]:
@@ -113,8 +116,8 @@ class Disposer:
     def measure_from_now(self, directory: str) -> None:
         with suppress(OSError):
             device = os.stat(directory).st_dev
-            if device not in self._free_before:
-                self._free_before[device] = (directory, mounts.disk_of(directory).free_bytes)
+            if device not in self._used_before:
+                self._used_before[device] = (directory, mounts.disk_of(directory).used_bytes)
 
     def _results_until(self, pending: int) -> Iterator[Result]:
         while self._results or self.deleter.pending > pending:

@@ -1,12 +1,13 @@
 """The benchmark's trees, built once from a real `npm install` and a real virtualenv."""
 
 import itertools
+import json
 import os
 import shutil
 import subprocess
 import sys
 
-from fixtures.build import git, repository, write
+from fixtures.build import backdate, git, repository, write
 
 NPM = [
     "webpack",
@@ -29,13 +30,13 @@ def entries(top):
     return 1 + sum(len(directories) + len(files) for _, directories, files in os.walk(top))
 
 
-def once(top, build):
+def once(top, build, *arguments):
     """Build a tree unless an earlier run finished it."""
     done = top.with_name(top.name + ".done")
     if not done.exists():
         print(f"building {top.name}", file=sys.stderr)
         shutil.rmtree(top, ignore_errors=True)
-        build(write(top, {}))
+        build(write(top, {}), *arguments)
         done.touch()
     return top
 
@@ -95,3 +96,36 @@ def caches(top, number):
         packages = range(min(100, number - at))
         repository(top / f"r{at}", {".gitignore": IGNORE, **{f"pkg{n}/a.py": "" for n in packages}})
         write(top / f"r{at}", {f"pkg{n}/__pycache__/a.pyc": 100 * (at + n) % 9000 for n in packages})
+
+
+def linked(top, seeds):
+    for number, seed in enumerate(seeds * 5):
+        first = project(top / f"first{number}", seed)
+        project(top / f"second{number}", first, link=True)
+    installs(top / "plain", seeds, 235_000)
+
+
+def worktrees(top, number):
+    """Merged and idle, and each with an index that is up to date, as after a `git status`."""
+    main = repository(top / "main", {f"d{n % 100}/f{n}.txt": f"{n}" for n in range(5000)})
+    for n in range(number):
+        git(main, "worktree", "add", "-q", str(top / f"w{n}"))
+        backdate(top / f"w{n}")
+        git(top / f"w{n}", "status")
+    backdate(main / ".git")
+
+
+def journal(state, lines):
+    record = {
+        "version": 1,
+        "time": "2026-01-01T00:00:00Z",
+        "event": "removed",
+        "rule": "node",
+        "sizeBytes": 1,
+    }
+    text = "".join(
+        json.dumps(record | {"batch": f"20260101-000000-{n // 100:06}", "path": f"/old/{n}/node_modules"})
+        + "\n"
+        for n in range(lines)
+    )
+    write(state, {"dua-clean/journal.jsonl": text})

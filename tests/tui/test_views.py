@@ -1,7 +1,5 @@
 """The views of space and of history."""
 
-
-
 from dua_clean import display
 from fixtures import projects
 from fixtures.build import write

@@ -179,3 +179,11 @@ def test_cargo_target_that_was_pointed_elsewhere_is_listed_by_all(home, monkeypa
     else:
         (project / "target").symlink_to(target)
     assert verdicts("--all") == {target: "ready"}
+
+
+def test_record_with_full_paths_still_proves_a_moved_environment(home):
+    install, file = installed(home / "code/app", "uv")
+    [record] = install.glob("lib/*/site-packages/left-*/RECORD")
+    record.write_text("".join(f"{file.parents[1]}/{line}" for line in record.read_text().splitlines(True)))
+    moved = install.parent.rename(home / "code/moved") / install.name
+    assert entries("--dry-run", home / "code")[moved]["tier"] == "cache-safe"

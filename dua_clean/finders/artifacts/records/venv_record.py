@@ -88,7 +88,7 @@ class _Environment:
         directories = [path for path, _, _ in self._rows] if thorough else self._suspects()
         for name, status in (one for path in directories for one in self._times.files_in(path)):
             if not (listed := self._listings(name)):
-                yield unlisted(self._shown + name, "any package's RECORD")
+                yield unlisted(self._shown + name, "the RECORD of its packages")
                 return
             if not any(self._is_as_listed(name, status, one, thorough) for one in listed):
                 yield modified(self._shown + name)
@@ -164,7 +164,11 @@ class _Environment:
             try:
                 for name, digest, size in filter(None, csv.reader(its)):
                     path = f"{site}/{name}"
-                    if "./" in name or name.startswith("/"):
+                    if name.startswith("/") and (
+                        own := re.search(rf"/({re.escape(site)}/.*|bin/[^/]*)$", name)
+                    ):
+                        path = own[1]  # Poetry writes full paths, which a copy or a move outdates
+                    elif "./" in name or name.startswith("/"):
                         path = os.path.relpath(os.path.join(self._top, site, name), self._top)
                     found.setdefault(path, []).append(_Listed(digest, size, moment))
             except (csv.Error, ValueError) as error:
@@ -180,12 +184,17 @@ class _Environment:
             return False
         if not is_new and not (thorough and status.st_nlink == 1 and status.st_ctime_ns > listed.installed):
             return True
+        if "/site-packages/pip/" in name and not self._was_rewritten(name, status):
+            return True  # some builds of Python patch the pip that they seed, and leave its RECORD as it was
         self._hashed += status.st_size + 20_000
         if not thorough and self._hashed > _HASHED_IN_A_SCAN:
             return True
         with open(f"{self._top}/{name}", "rb") as file:
             found = hashlib.file_digest(file, algorithm).digest()
         return digest.rstrip("=") in (base64.urlsafe_b64encode(found).decode().rstrip("="), found.hex())
+
+    def _was_rewritten(self, name: str, status: os.stat_result) -> bool:
+        return status.st_mtime_ns > os.stat(paths.parent(f"{self._top}/{name}")).st_mtime_ns + SECOND
 
     def _activation_was_edited(self) -> bool:
         """People add variables to it. Its twins for other shells were written in the same moment."""
