@@ -9,6 +9,7 @@
 #include "listing.h"
 
 #define NANOSECONDS 1000000000
+#define MOST_OPEN 24
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
@@ -18,6 +19,12 @@ typedef struct {
     const char *head, *tail;
     Py_ssize_t head_length, tail_length;
 } Shape;
+
+/* A directory that is kept open, so that those in it are looked up by their names alone. */
+typedef struct {
+    PyObject *path;
+    int descriptor;
+} Open;
 
 /* One call of sum_directories: its arguments, and what it has found so far. */
 typedef struct {
@@ -32,6 +39,8 @@ typedef struct {
     uint64_t size, entries;
     int64_t newest;
     Buffer names, links, row_paths, numbers;
+    Open open[MOST_OPEN]; /* each lies below the one before it */
+    int depth;
 } Sum;
 
 /* Appends a new reference, which may be the NULL of a failure. */
@@ -155,17 +164,39 @@ static int add_entries(Sum *sum, PyObject *path, int descriptor, const struct st
     return 0;
 }
 
+static void close_deepest(Sum *sum) {
+    Open *deepest = &sum->open[--sum->depth];
+    close(deepest->descriptor);
+    Py_DECREF(deepest->path);
+}
+
+/* From its parent if that is open. The directories that are not above it are closed. */
+static int open_next(Sum *sum, const char *path) {
+    const char *slash = strrchr(path, '/');
+    for (; sum->depth; close_deepest(sum)) {
+        Open *deepest = &sum->open[sum->depth - 1];
+        Py_ssize_t length = PyBytes_GET_SIZE(deepest->path);
+        if (!slash || length > slash - path || path[length] != '/') continue;
+        if (memcmp(path, PyBytes_AS_STRING(deepest->path), length)) continue;
+        if (length == slash - path) return open_in(deepest->descriptor, slash + 1);
+        break;
+    }
+    return open_directory(path);
+}
+
 static int add_directory(Sum *sum, PyObject *path) {
     struct stat own;
-    int descriptor = open_directory(PyBytes_AS_STRING(path)), number = 0, is_known, failed = 0;
+    int descriptor = open_next(sum, PyBytes_AS_STRING(path)), number = 0, is_known, failed = 0;
     sum->names.length = 0;
     if (descriptor < 0) {
         number = errno;
         is_known = !lstat(PyBytes_AS_STRING(path), &own) && S_ISDIR(own.st_mode);
     } else {
-        /* By the name "." it also shows whether the directory may be entered. */
-        number = fstatat(descriptor, ".", &own, 0) ? errno : 0;
-        is_known = !number || !fstat(descriptor, &own);
+        number = (is_known = !fstat(descriptor, &own)) ? 0 : errno;
+        /* A directory that can be listed may still be closed to us. Looking up "." in it tells. */
+        struct stat again;
+        int is_open_to_us = is_known && own.st_uid == sum->uid && own.st_mode & S_IXUSR;
+        if (is_known && !is_open_to_us && fstatat(descriptor, ".", &again, 0)) number = errno;
         if (is_known && (unsigned long long)own.st_dev != sum->device) number = 0;
         else if (!number) number = read_entries(descriptor, &sum->names);
     }
@@ -176,7 +207,8 @@ static int add_directory(Sum *sum, PyObject *path) {
             failed = push(sum->foreign, Py_BuildValue("OKK", path, device, owner));
         if (device == sum->device && !failed) failed = add_entries(sum, path, descriptor, &own);
     }
-    if (descriptor >= 0) close(descriptor);
+    if (descriptor >= 0 && sum->depth < MOST_OPEN) sum->open[sum->depth++] = (Open){Py_NewRef(path), descriptor};
+    else if (descriptor >= 0) close(descriptor);
     return failed;
 }
 
@@ -206,6 +238,7 @@ static PyObject *sum_directories(PyObject *Py_UNUSED(module), PyObject *argument
                               bytes_of(&sum.links), sum.noticed, sum.foreign, sum.failures,
                               bytes_of(&sum.row_paths), bytes_of(&sum.numbers));
     }
+    while (sum.depth) close_deepest(&sum);
     Py_XDECREF(sum.noticed);
     Py_XDECREF(sum.foreign);
     Py_XDECREF(sum.failures);

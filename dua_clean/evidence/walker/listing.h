@@ -37,11 +37,16 @@ static int append(Buffer *buffer, const void *data, size_t length) {
     return 0;
 }
 
-/* Opens `name` and closes `above`. Gives -1, with errno set, on a failure. */
-static int step_into(int above, const char *name) {
+/* Gives -1, with errno set, on a failure. */
+static int open_in(int above, const char *name) {
     int descriptor;
     while ((descriptor = openat(above, name, NO_FOLLOW)) < 0 && errno == EINTR) continue;
-    int number = errno;
+    return descriptor;
+}
+
+/* Opens `name` and closes `above`. */
+static int step_into(int above, const char *name) {
+    int descriptor = open_in(above, name), number = errno;
     if (above != AT_FDCWD) close(above);
     errno = number;
     return descriptor;
@@ -94,10 +99,12 @@ static int read_all(int descriptor, Buffer *names) {
     for (long length; (length = syscall(SYS_getdents64, descriptor, block, sizeof block));) {
         if (length < 0 && errno == ENOENT) break; /* it was removed meanwhile, which readdir takes as its end */
         if (length < 0 && errno != EINTR) return errno;
-        for (long at = 0; at < length; at += ((Record *)(block + at))->length) {
-            Record *record = (Record *)(block + at);
+        Record *record = NULL;
+        for (long at = 0; at < length; at += record->length) {
+            record = (Record *)(block + at);
             if (keep_entry(names, record->type, record->name)) return ENOMEM;
         }
+        if (record && record->offset == INT64_MAX) break; /* no offset can follow this one; ext4 ends with it */
     }
     return 0;
 }
