@@ -9,6 +9,7 @@ import re
 import string
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 _SPECIAL = b"*?[\\"
 _SLASH = ord("/")
@@ -45,14 +46,14 @@ class Pattern:
         self.head = literals[0]
         self.tail = literals[-1].rpartition(b"/")[2]
         self.literal = len(literals) == 1
-        self._is_ending = not self.anchored and self.body.lower() == b"*" + self.tail.lower()
+        self.is_ending = not self.anchored and self.body.lower() == b"*" + self.tail.lower()
 
     def matches(self, subject: bytes) -> bool:
         if self.literal:
             return subject == self.head
         if not subject.endswith(self.tail) or not subject.startswith(self.head):
             return False
-        return self._is_ending or self._expression.fullmatch(subject) is not None
+        return self.is_ending or self._expression.fullmatch(subject) is not None
 
     @cached_property
     def _expression(self) -> re.Pattern[bytes]:
@@ -81,11 +82,18 @@ class Patterns:
             self._by_last_byte[last] = possible
         name = path.rpartition(b"/")[2]
         for pattern in possible:
-            if (is_directory or not pattern.directories_only) and pattern.matches(
-                path if pattern.anchored else name
-            ):
+            is_possible = path.endswith(pattern.tail) and (is_directory or not pattern.directories_only)
+            if is_possible and pattern.matches(path if pattern.anchored else name):
                 return pattern
         return None
+
+    @cached_property
+    def let_through(self) -> tuple[bytes, ...]:
+        """The endings that its last lines negate, so that no name with one is excluded."""
+        last = takewhile(
+            lambda one: one.negated and one.is_ending and not one.directories_only, self._last_first
+        )
+        return tuple(pattern.tail for pattern in last)
 
     def shapes_under(self, directory: bytes) -> tuple[tuple[bytes, bytes], ...]:
         """How a name must begin and end for some line to match it, anywhere under `directory`."""

@@ -1,6 +1,7 @@
 """Small files: read as people's editors save them, never hanging on a FIFO, and written in one step."""
 
 import errno
+import io
 import os
 import stat
 from collections.abc import Callable
@@ -42,7 +43,7 @@ def decode(data: bytes) -> str:
 
     encoding = json.detect_encoding(data)
     text = data.decode(encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text.lstrip("\ufeff"), final=True)
 
 
 def read_text(path: str, limit: int = SMALL) -> str:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Self
 from dua_clean import paths
 from dua_clean.api.background import Background
 from dua_clean.disposal import tombstones
-from dua_clean.disposal.modes import fit_for_mode
 from dua_clean.model.candidate import Candidate, Choice, Result
 from dua_clean.model.options import Scope
 from dua_clean.scan.ages import with_ages
@@ -79,6 +78,8 @@ class Run(ExitStack):
         ]
 
     def fit(self, candidate: Candidate) -> Candidate:
+        from dua_clean.disposal.modes import fit_for_mode  # a listing never needs it
+
         return fit_for_mode(candidate, self.scope.options.mode, self.scope.host)
 
     def begin_disposal(self) -> Disposer:

@@ -41,7 +41,12 @@ def _search(parser: ArgumentParser) -> None:
     add("--top", type=values.whole_number(1), metavar="N", help="the N largest that can go")
     add("--only", type=values.tools, action="extend", help="these ecosystems or tools, such as node,rust")
     add("--free", type=values.size, metavar="SIZE", help="the least that frees this much, longest idle first")
-    add("--keep-free", type=values.reserve, metavar="SIZE|PERCENT", help="the least that leaves this much free")
+    add(
+        "--keep-free",
+        type=values.reserve,
+        metavar="SIZE|PERCENT",
+        help="the least that leaves this much free",
+    )
     _flag(group, "-x", "--stay-on-filesystem", help="do not search other filesystems")
     _flag(group, "--accept-baseline", help="accept that there are fewer toolchain pins than last time")
 

@@ -20,7 +20,8 @@ from dua_clean.model.content import Marker, Rows, Tree, Walk, Watch
 ENTRIES_PER_TASK = 4000
 _ENTRIES_AT_FIRST = 200  # enough for a small cache; a large tree soon makes way for the next
 _OTHER_STORES = (b".hg", b".jj", b".svn")
-_REPOSITORY_SHAPES = tuple((name, name) for name in (b".git", b"head", *_OTHER_STORES))
+_REPOSITORY_ENDINGS = (b".git", b"head", *_OTHER_STORES)
+_REPOSITORY_SHAPES = tuple((name, name) for name in _REPOSITORY_ENDINGS)
 
 # Size, entries, newest change, packed (inode, links, size) rows, markers, the top's identity, and the
 # two halves of `Rows`. Plain tuples, because thousands of them are pickled.
@@ -62,7 +63,7 @@ def combine(walk: Walk, parts: list[Sums]) -> Tree:
     latest = max(newest) if any(entries) else 0
     usage = Usage(counted, size - repeated - outside, sum(entries), latest, identities[0], shared)
     found = tuple(sorted({marker for part in markers for marker in part})) if any(markers) else ()
-    if any(marker.code == "unreadable" for marker in found):
+    if found and any(marker.code == "unreadable" for marker in found):
         usage = usage._replace(partial=True)
     return Tree(usage, found, Rows(b"".join(row_paths), b"".join(numbers)))
 
@@ -124,6 +125,8 @@ def _shapes(lines: tuple[str, ...], below: str) -> tuple[tuple[bytes, bytes], ..
 
 def _repositories(noticed: list[tuple[bytes, bool]]) -> Iterator[Marker]:
     for raw, is_directory in noticed:
+        if not raw.lower().endswith(_REPOSITORY_ENDINGS):
+            continue
         above, _, name = raw.rpartition(b"/")
         if name.lower() == b".git":
             path = os.fsdecode(raw)
@@ -151,10 +154,12 @@ def _is_bare_repository(path: bytes) -> bool:
 
 
 def _watched(watch: Watch, noticed: list[tuple[bytes, bool]]) -> Iterator[Marker]:
-    match = patterns.from_lines(watch.lines, watch.fold).match
+    lines = patterns.from_lines(watch.lines, watch.fold)
+    match, let_through = lines.match, lines.let_through
     base = len(os.fsencode(watch.base.rstrip("/"))) + 1
     for path, is_directory in noticed:
-        if (pattern := match(path[base:], is_directory)) and not pattern.negated:
+        pattern = not path.endswith(let_through) and match(path[base:], is_directory)
+        if pattern and not pattern.negated:
             yield Marker(watch.code, os.fsdecode(path), os.fsdecode(pattern.line))
             if not watch.every:
                 return

@@ -11,10 +11,11 @@ from dua_clean import display, paths
 from dua_clean.evidence import locks
 from dua_clean.evidence.git.ignore import NotIgnored
 from dua_clean.evidence.git.layout import GitError
+from dua_clean.evidence.tree import measure_whole
 from dua_clean.guard.disk import Disk, lock_reason, locks_taken
 from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model.candidate import Find
-from dua_clean.model.content import Tree
+from dua_clean.model.content import Tree, Walk, Watch
 from dua_clean.model.host import SECRET_NAMES
 from dua_clean.model.reasons import Code, Reason, hold, proof, refuse, review, skip
 
@@ -39,7 +40,7 @@ def _location(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         yield refuse(Code.HOME, "it is the home directory, or contains it")
     for name in SECRET_NAMES.intersection(path.lower().split("/")):
         yield refuse(Code.PROTECTED, f"nothing under {name} is ever removed")
-    if any(paths.within(path, own) or paths.within(own, path) for own in disk.own_state):
+    if disk.touches_own_state(path):
         yield refuse(Code.PROTECTED, "it holds dua-clean's own state or config")
     for bounds, phrase in ((disk.protected, "the config protects"), (disk.excluded, "this run excludes")):
         if isinstance(bounds, Reason):
@@ -53,7 +54,12 @@ def _content(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         yield mount
     if tree is None:
         yield hold(Code.NOT_SIZED, "its content was not looked at")
-    first_of_each = {marker.code: marker for marker in reversed(tree.markers)} if tree else {}
+    elif tree.markers:
+        yield from _objections(find, tree)
+
+
+def _objections(find: Find, tree: Tree) -> Iterator[Reason]:
+    first_of_each = {marker.code: marker for marker in reversed(tree.markers)}
     for marker in first_of_each.values():
         if marker.code not in find.policy.tolerated:
             reason, shown = _CONTENT[marker.code], paths.relative(marker.path, paths.parent(find.path))
@@ -87,6 +93,11 @@ def _git(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
             return
         if ignored.precious:
             yield refuse(Code.PRECIOUS, f"{ignored.precious}, which marks it as precious")
+        if ignored.marks and tree:  # which few have, so the first walk does not wait for Git
+            walk = Walk(find.path, watches=tuple(Watch("precious", *marks) for marks in ignored.marks))
+            marked = measure_whole(walk)
+            wanted = tuple(one for one in marked.markers if one.code in ("precious", "unreadable"))
+            yield from _objections(find, marked._replace(markers=wanted))
         yield proof(Code.UNTRACKED, "Git's index and HEAD have nothing in it")
         if ignored.specific:
             yield proof(Code.IGNORED, ignored.rule)
@@ -111,8 +122,9 @@ def _project_configs(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reas
 
 def _locks(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
     try:
-        with locks_taken(find, disk.scope):
-            return
+        if find.locks:
+            with locks_taken(find, disk.scope):
+                return
     except (locks.Held, OSError) as error:
         yield lock_reason(error)
 

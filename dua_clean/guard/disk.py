@@ -2,13 +2,12 @@
 
 import os
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 from dua_clean import display, paths
 from dua_clean.evidence import locks, mounts
 from dua_clean.evidence.git.knowledge import Git
-from dua_clean.evidence.git.layout import GitError
 from dua_clean.guard import exclusions
 from dua_clean.guard.exclusions import Bounds
 from dua_clean.guard.projects import Projects
@@ -26,7 +25,9 @@ class Disk:
         self.scope = scope
         self.git = Git(scope.host)
         self.excluded = exclusions.excluded(scope)
-        self.own_state = (scope.host.state_dir, os.path.realpath(scope.host.config_file))
+        own = (scope.host.state_dir, os.path.realpath(scope.host.config_file))
+        self._own_state = tuple(f"{path}/" for path in own)
+        self._around_own_state = {above for path in own for above in paths.ancestors(path)}
         self._read_at = time.monotonic()
 
     def forget_before(self, moment: float) -> None:
@@ -56,6 +57,9 @@ class Disk:
         except OSError as error:
             return hold(Code.MOUNTS_UNREADABLE, display.cause(error))
 
+    def touches_own_state(self, path: str) -> bool:
+        return path in self._around_own_state or f"{path}/".startswith(self._own_state)
+
     def mount_in(self, path: str) -> Reason | None:
         if isinstance(self._mounts, Reason):
             return self._mounts
@@ -69,10 +73,7 @@ class Disk:
             return None
         watches = [Watch("precious", find.path, lines) for lines in find.policy.precious]
         watches += (Watch("data", find.path, lines) for lines in find.policy.data)
-        if find.policy.must_be_ignored and (top := find.repository):
-            with suppress(GitError):  # the Git check says so
-                watches += (Watch("precious", *lines) for lines in self.git.precious(top, find.path))
-        for bounds in (self.excluded, self.protected):
+        for bounds in filter(None, (self.excluded, self.protected)):
             watches += bounds.watching(find.path) if isinstance(bounds, Bounds) else ()
         options = self.scope.options
         walk = Walk(find.path, options.apparent_size, options.count_hard_links, tuple(watches))

@@ -54,6 +54,8 @@ class Users(NamedTuple):
         """A runtime at the root of a monorepo loads its members without naming them."""
         if not repository or paths.within(self.home, repository):
             return None
+        if not self.runtimes.under(repository):
+            return None
         around = (above for above in paths.ancestors(project) if paths.within(above, repository))
         return next(filter(None, map(self.runtimes.at, around)), None)
 

@@ -14,7 +14,7 @@ class PathIndex:
         self._under = paths.by_directory(zip(self._exact.values(), self._exact, strict=True))
 
     def under(self, directory: str) -> str | None:
-        return self._under.get(self._key(directory))
+        return self._under.get(self._key(directory) if self._is_macos else directory)
 
     def at(self, path: str) -> str | None:
         return self._exact.get(self._key(path))

@@ -40,6 +40,10 @@ class SnapshotTaker:
 
         return Census(self._host, self._memo)
 
+    def prepare(self) -> None:
+        """Load the code that a snapshot needs."""
+        _ = self._ignore_live or self._census
+
     def take(self, helpers: Collection[int]) -> Snapshot:
         """`helpers` are the pids of our own worker processes."""
         snapshot = self._take(helpers)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from dua_clean.model.action import Action
@@ -135,6 +136,13 @@ class Usage(NamedTuple):
     cloned: int = 0  # bytes that were measured to be shared with a clone, and are not in `reclaim`
 
 
+@lru_cache(maxsize=256)
+def _verdict(reasons: tuple[Reason, ...], if_proven: Tier) -> tuple[tuple[Reason, ...], Status, Tier]:
+    ordered = tuple(sorted(reasons, key=lambda reason: (-_RANK[reason.status], not reason.review)))
+    tier = Tier.REVIEW if any(reason.review for reason in ordered) else if_proven
+    return ordered, ordered[0].status if ordered else Status.HOLD, tier
+
+
 @dataclass(frozen=True)
 class Candidate:
     """A find with its size and the guard's verdict. The reasons that keep it come first."""
@@ -147,11 +155,8 @@ class Candidate:
     tier: Tier = field(init=False)
 
     def __post_init__(self) -> None:
-        ordered = sorted(self.reasons, key=lambda reason: (-_RANK[reason.status], not reason.review))
-        needs_review = any(reason.review for reason in ordered)
-        object.__setattr__(self, "reasons", tuple(ordered))
-        object.__setattr__(self, "status", ordered[0].status if ordered else Status.HOLD)
-        object.__setattr__(self, "tier", Tier.REVIEW if needs_review else self.find.policy.tier)
+        reasons, status, tier = _verdict(self.reasons, self.find.policy.tier)
+        vars(self).update(reasons=reasons, status=status, tier=tier)
 
     @property
     def path(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -172,6 +173,7 @@ class Reason(NamedTuple):
         return "review" if self.review else "ok" if self.status is Status.READY else self.status
 
 
+@lru_cache(maxsize=256)  # most are the same few, which are then also pickled once to a message
 def proof(code: Code, text: str) -> Reason:
     return Reason(code, text)
 

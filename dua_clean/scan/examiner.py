@@ -1,5 +1,6 @@
 """A worker's share of a scan: searching, sizing, and the checks that look at the disk."""
 
+import os
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from dua_clean.guard.snapshot_taker import SnapshotTaker
 
 
-_LONGEST_TURN = 0.05  # seconds
+_LONGEST_TURN = 0.25  # seconds
 
 
 class Ask(NamedTuple):
@@ -57,6 +58,8 @@ class Examiner:
 
     def __init__(self, scope: Scope, finders: Sequence[Registered]) -> None:
         cloud.forbid_downloads()
+        # pygit2 would read every certificate as it loads, for a network that it never uses here.
+        os.environ["SSL_CERT_FILE"] = "/nonexistent"
         self._scope, self._finders = scope, finders
         self._claims = Claims(scope, finders)
 
@@ -85,8 +88,11 @@ class Examiner:
         )
 
     def search(self, finder: Registered, ask: Ask | None, todo: list[Any]) -> tuple[Searched, list[Any]]:
-        """With `ask`, it also begins on what it finds, which spares each small find two messages."""
-        findings, left = self._search(finder, "search", todo)
+        """With `ask`, it also begins on what it finds, so that one worker opens each repository.
+
+        A lone item is taken only one step further, which gives the other workers a share of it.
+        """
+        findings, left = self._search(finder, "search" if len(todo) > 1 else "search_one", todo)
         begun, finds, until = [], list(findings.finds), time.monotonic() + _LONGEST_TURN
         while ask and finds and time.monotonic() < until:
             begun.append(self.begin(ask, [finds.pop()])[0])
@@ -108,7 +114,8 @@ class Examiner:
         return self._claims.recognise(wanted), []
 
     def remarks(self, _: list[None]) -> tuple[Findings, list[None]]:
-        """On the run as a whole."""
+        """On the run as a whole. It comes first, to the worker that will take the snapshots."""
+        self._snapshots.prepare()
         return Findings((), tuple(exclusions.unmatched(self._scope)), tuple(self._disk.synced.notes())), []
 
     def take_snapshot(self, helpers: Collection[int], _: list[None]) -> tuple[snapshot.Snapshot, list[None]]:

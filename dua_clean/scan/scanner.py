@@ -63,7 +63,6 @@ class Scanner:
         self._waiting: deque[Find | str | Unfinished] = deque()
         self._searches: list[Search] = []
         self._met: set[str] = set()
-        self._is_crowded = False  # finds came faster than they could be admitted
         self.stopwatch = Stopwatch()
         self._examined: list[Examined] = []
         self._jobs = 0
@@ -81,8 +80,10 @@ class Scanner:
         """Each candidate once, as soon as it is judged. A batch, empty or not, comes ten times a second."""
         self._begin(_SCAN_EVIDENCE_AGE)
         finders = [finder for finder in registry.FINDERS if finder.kind in self.scope.kinds]
-        self._searches, self._met = [Search(one, self.pool, self._searched) for one in finders], set()
         self._ask_for_remarks()
+        for finder in registry.FINDERS:
+            finder.load()  # once, and not in each worker that is forked from here
+        self._searches, self._met = [Search(one, self.pool, self._searched) for one in finders], set()
         seen: set[object] = set()
         units = Units()
         for judged in self._judged(Ask(thorough=self.scope.options.dry_run)):
@@ -175,10 +176,8 @@ class Scanner:
     def _admit(self, ask: Ask) -> None:
         progress = self.progress
         ask = ask._replace(fresh_since=max(self._began, time.monotonic() - self._max_age))
-        # In a crowd, each worker that searches sizes one find at a time itself.
-        most = MOST_ACTIVE - self.pool.most_at_work * (
-            self._is_crowded and any(s.jobs for s in self._searches)
-        )
+        # Each worker that searches sizes one find at a time itself.
+        most = MOST_ACTIVE - self.pool.most_at_work * any(search.jobs for search in self._searches)
         while self._waiting and progress.active < most:
             find = self._waiting.popleft()
             progress.active += 1
@@ -188,8 +187,7 @@ class Scanner:
             else:
                 begun, lost = partial(self._begun, ask), partial(self._lost, find)
                 self._run(Examiner.begin, (ask,), begun, lost, find, apart=ask.last)
-        self._is_crowded |= bool(self._waiting)
-        has_room = self._is_crowded and progress.active + self.pool.most_at_work <= MOST_ACTIVE
+        has_room = progress.active + self.pool.most_at_work <= MOST_ACTIVE
         for search in self._searches:
             search.size_on_the_way(ask if has_room else None)
 

@@ -23,6 +23,7 @@ _LATE_AFTER = 1.0
 _LARGEST_SIZE, _MOST_WORKERS = 24, 64  # the second includes those that are late
 _TASKS_PER_WORKER = 3  # enough that none runs dry while this process is busy
 _ITEMS_PER_TASK = 256
+_MANY_WAITS = 50  # in one task, which then depends on a disk and not on a processor
 
 
 @dataclass(eq=False)
@@ -236,12 +237,12 @@ def _flush(channel: Channel) -> bool:
 
 def _serve(channel: Channel, make_context: Callable[[], object]) -> None:
     os.nice(4)  # the process that feeds us and judges is the one that everything waits for
-    blocks, context = 0, make_context()
+    waits, context = 0, make_context()
     while True:
         for function, in_context, fixed, items in channel.receive():
             try:
                 reply = (None, *function(*[context] * in_context, *fixed, items))
             except Exception as error:  # whatever it was, its candidate is held and the rest go on
                 reply = (failure_of(error), None, [])
-            before, blocks = blocks, resource.getrusage(resource.RUSAGE_SELF).ru_inblock
-            channel.send((*reply, blocks - before > 512))
+            before, waits = waits, resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+            channel.send((*reply, waits - before > _MANY_WAITS))

@@ -43,6 +43,9 @@ class Ignored(NamedTuple):
     specific: bool  # the rule is about this directory: no catch-all, and not about an ancestor alone
     witness: bytes | None  # an ignored path at or in the directory, on which to ask a second opinion
     precious: str = ""  # a rule that marks it, or a directory above it
+    marks: tuple[
+        tuple[str, tuple[str, ...]], ...
+    ] = ()  # the `$` lines that may match inside it, by their base
 
 
 class NotIgnored(NamedTuple):
@@ -64,18 +67,18 @@ class IgnoreFiles:
     def judge(self, relative: bytes) -> Ignored | NotIgnored:
         above = self._level(relative.rpartition(b"/")[0])
         verdict = self._judge(relative, above)
-        for source in above.sources if isinstance(verdict, Ignored) else ():
-            found = source.precious and source.as_gitoxide.excluding(relative[len(source.base) :])
-            if found and found.line in source.precious and isinstance(verdict, Ignored):
+        marking = [source for source in above.sources if source.precious]
+        if not marking or isinstance(verdict, NotIgnored):
+            return verdict
+        for source in marking:
+            found = source.as_gitoxide.excluding(relative[len(source.base) :])
+            if found and found.line in source.precious:
                 return verdict._replace(precious=f"{source.name} has ${os.fsdecode(found.line)}")
-        return verdict
-
-    def precious(self, relative: bytes) -> list[tuple[str, tuple[str, ...]]]:
-        return [
+        marks = (
             (os.fsdecode(self._top + source.base), tuple(map(os.fsdecode, source.precious)))
-            for source in self._level(relative.rpartition(b"/")[0]).sources
-            if source.precious
-        ]
+            for source in marking
+        )
+        return verdict._replace(marks=tuple(marks))
 
     def _judge(self, relative: bytes, above: _Level) -> Ignored | NotIgnored:
         match = _match(above.sources, relative, True)

@@ -6,14 +6,15 @@ import re
 import struct
 
 from dua_clean.evidence.git.layout import GitError
-from dua_clean.evidence.git.tracked import GITLINK
 from dua_clean.textfile import read_bytes
 
 _LARGEST = 2 << 30
 _WHOLE_PATH_VERSIONS = (b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")
-# A gitlink, or the extensions of a split and of a sparse index: each stands for paths that are not spelt.
-_HIDES_PATHS = (GITLINK.to_bytes(4), b"link\0", b"sdir\0")
+# A gitlink, and the extensions of a split and of a sparse index, stand for paths that are not spelt.
+_GITLINK = re.compile(b"\xe0(?<=\0\0\xe0)\0")  # its mode, sought by its rarest byte
+_HIDING_EXTENSIONS = (b"link\0", b"sdir\0")
 _ENTRY = struct.Struct(">IIII4xII8xI20sH")
+_SMALLEST_ENTRY = 64
 _ASSUMED, _EXTENDED = 0x8000, 0x4000
 _CACHED_TREE = re.compile(rb"TREE....\0\d+ \d+\n(.{20})", re.DOTALL)
 
@@ -30,9 +31,10 @@ class IndexFile:
         except FileNotFoundError:
             return
         if _has_checksum(content, "sha1"):
-            if content.startswith(_WHOLE_PATH_VERSIONS) and not _hides_paths(content):
+            tail = content[_SMALLEST_ENTRY * int.from_bytes(content[8:12]) :]  # it has the extensions
+            if content.startswith(_WHOLE_PATH_VERSIONS) and not _hides_paths(content, tail):
                 self._lowered = content.lower()
-            if cached := _CACHED_TREE.search(content):
+            if cached := _CACHED_TREE.search(tail):
                 self.tree = cached[1].hex()
         elif not _has_checksum(content, "sha256") and not _is_whole_without_checksum(content):
             raise GitError("the index is truncated or corrupt")
@@ -48,9 +50,8 @@ class IndexFile:
         return not self._mentions[name] or path not in self._lowered
 
 
-def _hides_paths(content: bytes) -> bool:
-    # A search is slow for bytes that end in NUL, of which an index is full, so it tries without first.
-    return any(mark[:-1] in content and mark in content for mark in _HIDES_PATHS)
+def _hides_paths(content: bytes, tail: bytes) -> bool:
+    return bool(_GITLINK.search(content)) or any(mark in tail for mark in _HIDING_EXTENSIONS)
 
 
 def _has_checksum(content: bytes, algorithm: str) -> bool:
@@ -61,7 +62,9 @@ def _has_checksum(content: bytes, algorithm: str) -> bool:
 
 def _is_whole_without_checksum(content: bytes) -> bool:
     """`index.skipHash` leaves zeros there. The file must still be long enough for the entries it counts."""
-    return content.endswith(bytes(20)) and len(content) >= 32 + 64 * int.from_bytes(content[8:12])
+    return content.endswith(bytes(20)) and len(content) >= 32 + _SMALLEST_ENTRY * int.from_bytes(
+        content[8:12]
+    )
 
 
 # Its mode, its blob, whether a sparse checkout may leave it out, and its stamp as a walk's rows sum it.
@@ -99,6 +102,6 @@ def entries(git_dir: str) -> dict[bytes, dict[bytes, Entry]]:
             found[directory] = {}
         stamp = None if is_doubted else seconds * 10**9 + nanoseconds + inode + size
         found[directory][name] = mode, blob, is_sparse, stamp
-    if any(mark in content[at:] for mark in _HIDES_PATHS[1:]):
+    if any(mark in content[at:] for mark in _HIDING_EXTENSIONS):
         raise GitError("its index is split or sparse")
     return found

@@ -72,13 +72,6 @@ class Git:
         except (OSError, ValueError) as error:
             raise GitError(_sentence(error)) from error
 
-    def precious(self, top: str, path: str) -> list[tuple[str, tuple[str, ...]]]:
-        """The `$` lines of the ignore files above a path, each list with its base."""
-        try:
-            return self._worktree(top).precious(path)
-        except (OSError, ValueError, GitError) as error:
-            raise GitError(self._failures.setdefault(top, _sentence(error))) from error
-
     def _worktree(self, top: str) -> Worktree:
         if top in self._failures:
             raise GitError(self._failures[top])

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pygit2
 from pygit2.enums import ConfigLevel, RepositoryOpenFlag
@@ -22,10 +22,14 @@ def as_git_errors() -> Iterator[None]:
         raise GitError(str(error)) from error
 
 
+@lru_cache(maxsize=1)
+def _read_configs_in(home: str, xdg: str) -> None:
+    pygit2.settings.search_path[ConfigLevel.GLOBAL] = home
+    pygit2.settings.search_path[ConfigLevel.XDG] = xdg + "/git"
+
+
 def opened(host: Host, top: str, bare: bool = False) -> pygit2.Repository:
-    search_path = pygit2.settings.search_path
-    search_path[ConfigLevel.GLOBAL] = host.home
-    search_path[ConfigLevel.XDG] = host.xdg("XDG_CONFIG_HOME") + "/git"
+    _read_configs_in(host.home, host.xdg("XDG_CONFIG_HOME"))
     return pygit2.Repository(top, RepositoryOpenFlag.NO_SEARCH | (RepositoryOpenFlag.BARE if bare else 0))
 
 

@@ -81,9 +81,6 @@ class Worktree:
             return verdict
         return NotIgnored(os.fsdecode(verdict.witness))
 
-    def precious(self, path: str) -> list[tuple[str, tuple[str, ...]]]:
-        return self._ignore_files.precious(os.fsencode(paths.relative(path, self._top)))
-
     def _open(self) -> Repository:
         if library := _library():
             try:

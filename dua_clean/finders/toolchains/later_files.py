@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from statistics import median_low
 
 from dua_clean.evidence.later import SECOND, Times
 from dua_clean.finders.artifacts.records import LITTER, modified
@@ -33,7 +32,7 @@ def _later(top: str, tree: Tree) -> Iterator[str]:
     ]
     if not with_files:
         return
-    typical, sample = median_low(with_files)
+    typical, sample = sorted(with_files)[(len(with_files) - 1) // 2]
     began = top_changed = os.lstat(top).st_mtime_ns
     # Unpacking set a file's change time, whatever the archive said of the rest.
     for _, status in times.files_in(sample):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from dua_clean.finders.toolchains import baseline
-from dua_clean.finders.toolchains import toolchain_finder as toolchains
+from dua_clean.finders.toolchains import installed_versions as toolchains
 from dua_clean.model.host import Host
 from dua_clean.scan.scanner import save
 from fixtures.build import write

@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 
-from dua_clean.finders.toolchains import toolchain_finder as toolchains
+from dua_clean.finders.toolchains import installed_versions as toolchains
 from dua_clean.model.candidate import Candidate, Kind, Usage
 from dua_clean.model.host import Host
 from dua_clean.model.options import Config, Options, Scope

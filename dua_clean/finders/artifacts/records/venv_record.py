@@ -119,12 +119,13 @@ class _Environment:
                 installed[os.fsencode(name)] = max(moment, installed.get(os.fsencode(name), 0))
         last, suspects, files = max(installed.values()), [], 0
         site = os.fsencode(f"{self._top}/{self._sites[0]}/")
+        first = min(installed.values())
         for path, count, newest in self._rows:
             if not path.startswith(site):
                 suspects.append(path)
             else:
                 files += count
-                if newest > installed.get(path[len(site) :].partition(b"/")[0], last):
+                if newest > first and newest > installed.get(path[len(site) :].partition(b"/")[0], last):
                     suspects.append(path)
         listed = sum(
             text.count("\n") + (text[-1:] != "\n") - text.count("__pycache__/")
