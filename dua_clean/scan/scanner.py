@@ -63,6 +63,7 @@ class Scanner:
         self._waiting: deque[Find | str | Unfinished] = deque()
         self._searches: list[Search] = []
         self._met: set[str] = set()
+        self._is_crowded = False  # finds came faster than they could be admitted
         self.stopwatch = Stopwatch()
         self._examined: list[Examined] = []
         self._jobs = 0
@@ -176,8 +177,9 @@ class Scanner:
     def _admit(self, ask: Ask) -> None:
         progress = self.progress
         ask = ask._replace(fresh_since=max(self._began, time.monotonic() - self._max_age))
-        # Each worker that searches sizes one find at a time itself.
-        most = MOST_ACTIVE - self.pool.most_at_work * any(search.jobs for search in self._searches)
+        # In a crowd, each worker that searches sizes one find at a time itself.
+        is_searching = any(search.jobs for search in self._searches)
+        most = MOST_ACTIVE - self.pool.most_at_work * (self._is_crowded and is_searching)
         while self._waiting and progress.active < most:
             find = self._waiting.popleft()
             progress.active += 1
@@ -187,7 +189,8 @@ class Scanner:
             else:
                 begun, lost = partial(self._begun, ask), partial(self._lost, find)
                 self._run(Examiner.begin, (ask,), begun, lost, find, apart=ask.last)
-        has_room = progress.active + self.pool.most_at_work <= MOST_ACTIVE
+        self._is_crowded |= bool(self._waiting)
+        has_room = self._is_crowded and progress.active + self.pool.most_at_work <= MOST_ACTIVE
         for search in self._searches:
             search.size_on_the_way(ask if has_room else None)
 

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from dua_clean.cli.arguments import COMMANDS
+from dua_clean.cli.main import main
 from fixtures import projects
 from fixtures.build import write
 from tests.support.driver import COMMAND, run
@@ -55,3 +57,9 @@ def test_advice_after_a_quarantine_is_a_command_that_frees_it(home):
 def test_fixed_units_as_in_dua(home, unit, shown):
     projects.node(home / "a", 50_000_000)
     assert f"Total ready: {shown}" in run("--once", "-f", unit).stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help(command, capsys):
+    assert main([command, "--help"]) == 0
+    assert "usage: dua-clean" in capsys.readouterr().out

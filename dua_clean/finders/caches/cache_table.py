@@ -56,7 +56,7 @@ CONDA_ROOTS = (
 _DISPOSABLE = (
     Cache("cargo", ("$CARGO_HOME/registry", "~/.cargo/registry"), _disposable("Cargo"),
           rebuild="cargo fetch", holds=("cache", "index", "src", "CACHEDIR.TAG"),
-          signs=("CACHEDIR.TAG", "cache/*/", "cache/*.crate", f"*/*-{_HEX * 16}", "*/index.crates.io-*"),
+          signs=("CACHEDIR.TAG", "cache/*/", "cache/*.crate", f"*/*-{_HEX * 16}", "*/index.*-*"),
           locks=_CARGO_LOCKS, clones=("/index/*",)),
     Cache("npm", _npm("_cacache"), _disposable("npm"), rebuild="npm install",
           holds=("content-v*", "index-v*", "tmp", "_lastverified", "CACHEDIR.TAG"),
