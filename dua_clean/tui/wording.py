@@ -125,8 +125,9 @@ def short_path(path: str, width: int, telling: str = "") -> str:
     for at in sorted(range(len(names) - 2), key=lambda at: names[at] == telling):
         if cell_len(joined()) > width:
             names[at] = "…"
-    if len(names) > 1 and (excess := cell_len(joined()) - width) > 0:
-        names[-2] = shortened(names[-2], max(12, cell_len(names[-2]) - excess))
+    for at, least in ((-2, 14), (-1, 6)) if len(names) > 1 else ():
+        excess = cell_len(joined()) - width
+        names[at] = shortened(names[at], max(least, cell_len(names[at]) - excess))
     return shortened(joined(), width)
 
 
