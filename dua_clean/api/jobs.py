@@ -39,6 +39,7 @@ class Entry(NamedTuple):
 class Past(NamedTuple):
     batches: list[recovery.PastBatch]
     with_steps: set[str]  # the batches that `rebuild` can run something for
+    back: set[tuple[str, str]]
     left_out: str | None
 
 
@@ -58,7 +59,8 @@ def keep(scope: Scope, wanted: list[str], remove: bool) -> Iterator[Config]:
 
 def past(scope: Scope) -> Iterator[Past]:
     host = scope.host
-    yield Past(recovery.history(host), rebuilding.batches_with_recipes(host), recovery.left_out(host))
+    with_steps, back = rebuilding.batches_with_recipes(host), rebuilding.back_again(host)
+    yield Past(recovery.history(host), with_steps, back, recovery.left_out(host))
 
 
 def purge(scope: Scope, batch: str) -> Iterator[recovery.Purge]:
@@ -99,7 +101,7 @@ def dispose(
             results.append(result)
             yield result
         warnings = [*disposer.finished, *disposer.unfinished, *disposer.warnings]
-    yield summary.sentences(results, disposer.freed, sizes) + warnings
+    yield summary.sentences(results, disposer.freed, disposer.journal.batch, sizes) + warnings
 
 
 def unreported(host: Host, stopped: Disposal) -> list[Result]:

@@ -13,12 +13,14 @@ from dua_clean.api import settings
 from dua_clean.disposal import recipes
 from dua_clean.disposal.recipes import Saved as Rebuild
 from dua_clean.evidence import programs
+from dua_clean.evidence.reach import Reach
 from dua_clean.model.host import Host, InputError
 from dua_clean.model.recipe import Recipe, Step
 
-__all__ = ["Rebuild", "Rebuilt", "batches_with_recipes", "is_back", "run", "select"]
+__all__ = ["Rebuild", "Rebuilt", "back_again", "batches_with_recipes", "is_back", "run", "select"]
 
 _LAST_LINES = 5
+_LATELY = 20  # batches
 _CAPTURED: dict[str, Any] = {
     "stdin": subprocess.DEVNULL,
     "stdout": subprocess.PIPE,
@@ -39,6 +41,17 @@ class Rebuilt(NamedTuple):
 
 def batches_with_recipes(host: Host) -> set[str]:
     return {batch for batch in recipes.batches(host) if recipes.recipe_files(host, batch)}
+
+
+def back_again(host: Host) -> set[tuple[str, str]]:
+    """The batch and path of what was removed lately, had steps, and exists again."""
+    found, reach = set(), Reach()
+    for saved in (one for batch in recipes.batches(host)[-_LATELY:] for one in recipes.load(host, batch)):
+        with suppress(OSError):
+            if isinstance(saved, Rebuild) and saved.recipe:
+                reach.require(saved.path)
+                found |= {(saved.batch, saved.path)} if is_back(saved) else set()
+    return found
 
 
 def select(host: Host, target: str | None, warn: Callable[[str], object] = str) -> list[Rebuild]:

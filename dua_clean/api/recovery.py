@@ -26,6 +26,7 @@ class PastEntry(NamedTuple):
     path: str
     outcome: str
     size_bytes: int
+    freed_bytes: int  # less what it shared, or what its tool's command left
 
 
 class PastBatch(NamedTuple):
@@ -125,7 +126,8 @@ def history(host: Host, whole: bool = False) -> list[PastBatch]:
             first = begun.pop(paths.name(record["path"]))  # an interrupted removal, which a later run ended
             record = first | {"event": "purged" if paths.within(first["path"], host.state_dir) else "removed"}
         if record["event"] in _EVENTS:
-            entry = PastEntry(record["path"], record["event"], journal.size_in(record))
+            sizes = journal.size_in(record), journal.size_in(record, "freedBytes")
+            entry = PastEntry(record["path"], record["event"], *sizes)
             batch_named(record["batch"], record["time"]).entries.append(entry)
     for stored in filter(lambda batch: batch.items, quarantine.batches(host)):
         # From the quarantine itself, which a crash or a full disk can leave ahead of the journal.
@@ -134,5 +136,5 @@ def history(host: Host, whole: bool = False) -> list[PastBatch]:
         for item in stored.items:
             past.restorable.append(item.path or item.slot)
             if item.path and item.path not in told:
-                past.entries.append(PastEntry(item.path, "quarantined", item.size))
+                past.entries.append(PastEntry(item.path, "quarantined", item.size, item.size))
     return [batches[name] for name in sorted(batches)]

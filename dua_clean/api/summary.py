@@ -15,7 +15,7 @@ _PHRASES = {
 }
 
 
-def sentences(results: Sequence[Result], freed: int, size_format: str) -> list[str]:
+def sentences(results: Sequence[Result], freed: int, batch: str, size_format: str) -> list[str]:
     parts: list[str] = []
     advice: list[str] = []
     for outcome in Outcome:
@@ -28,12 +28,13 @@ def sentences(results: Sequence[Result], freed: int, size_format: str) -> list[s
         size = display.size(Totals(result.as_freed() for result in members).reclaim, size_format)
         parts.append(f"{outcome} {display.count(len(members), 'directory', 'directories')} ({size})")
         if outcome is Outcome.QUARANTINED:
-            advice += (
+            advice.append(
                 f"No space is free until `dua-clean purge {batch} --yes`. To undo: dua-clean restore {batch}"
-                for batch in sorted({result.detail for result in members})
             )
         elif outcome is Outcome.TRASHED:
             advice.append("No space is free until the trash is emptied.")
+        elif any(result.candidate.find.recipe for result in members):
+            advice.append(f"To make it again: dua-clean rebuild {batch}")
     done = "; ".join(parts) or "nothing was changed"
     change = f"Free space changed by {'+' if freed >= 0 else '-'}{display.size(abs(freed), size_format)}."
     deleted = any(result.outcome in (Outcome.REMOVED, Outcome.FAILED) for result in results)

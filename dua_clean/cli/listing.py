@@ -91,6 +91,8 @@ class _Rows:
 
     def _group(self, group: Group, above: Group, indent: str) -> _Row:
         title = f"{self._path(group.path, above).rstrip('/')}/ ({len(group.members)})"
+        if group.tool and title.startswith("~/ "):  # which would look like all of home
+            title = f"{display.escape(group.tool)} {group.members[0].kind}s ({len(group.members)})"
         newest = max(member.last_change for member in group.members)
         size, age = self._console.size(self._size(group)), display.age(self._now - newest) if newest else "-"
         return _Row(size, "", age, display.escape(group.tool), indent + self._console.paint(title, "bold"))
@@ -112,7 +114,10 @@ class _Rows:
         return _Row(size, one.verdict, age, display.escape(find.ecosystem), title, remarks)
 
     def _path(self, path: str, above: Group) -> str:
-        if self._console.is_terminal and above.path not in ("", "/", path) and paths.within(path, above.path):
+        is_named = above.path not in ("", "/", path) and not (
+            above.tool and self._console.path(above.path) == "~"
+        )
+        if self._console.is_terminal and is_named and paths.within(path, above.path):
             return display.escape(paths.relative(path, above.path))
         return self._console.path(path)
 

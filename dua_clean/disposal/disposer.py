@@ -195,6 +195,7 @@ class Disposer:
     def record(self, result: Result, **more: object) -> None:
         find, size = result.candidate.find, result.candidate.usage.size
         fields = {key: value for key, value in (more | {"detail": result.detail}).items() if value}
-        fields |= {} if result.freed is None else {"freedBytes": result.freed}
+        freed = result.as_freed().usage.reclaim
+        fields |= {} if freed == size else {"freedBytes": freed}
         self.journal.write(result.outcome, path=find.path, rule=find.rule, sizeBytes=size, **fields)
         self._results.append(result)

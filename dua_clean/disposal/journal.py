@@ -93,6 +93,6 @@ def parse(raw_lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
             yield record
 
 
-def size_in(record: Mapping[str, Any]) -> int:
-    size = record.get("sizeBytes")
+def size_in(record: Mapping[str, Any], key: str = "sizeBytes") -> int:
+    size = record.get(key, record.get("sizeBytes"))
     return size if type(size) is int and 0 <= size < 1 << 64 else 0

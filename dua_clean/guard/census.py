@@ -51,6 +51,8 @@ class Census:
 
         foreign = [one for pid, one in table.items() if pid not in ours]
         others = [one for one in foreign if one.process.pid not in around_us]
+        # A reason names the first, and a server or an editor says more than the shell that started it.
+        others.sort(key=lambda one: (not one.is_runtime, one.process.name in SHELLS, one.is_bystander))
         idle = {one.process.pid for one in others if one.is_bystander and family.is_idle(one)}
         held = [_without_packs(one.loaded) if pid in ours else one.loaded for pid, one in table.items()]
         held += (one.opened for one in foreign)
@@ -94,8 +96,8 @@ def _without_packs(loaded: Labels) -> Labels:
 def _merged(each: list[Labels]) -> Labels:
     """The first label of each path."""
     merged: Labels = {}
-    for labels in reversed(each):
-        merged |= labels
+    for labels in each:
+        merged |= {path: label for path, label in labels.items() if path not in merged}
     return merged
 
 

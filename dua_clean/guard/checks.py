@@ -42,6 +42,11 @@ def _location(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         yield refuse(Code.PROTECTED, f"nothing under {name} is ever removed")
     if disk.touches_own_state(path):
         yield refuse(Code.PROTECTED, "it holds dua-clean's own state or config")
+    yield from out_of_bounds(find, disk)
+
+
+def out_of_bounds(find: Find, disk: Disk) -> Iterator[Reason]:
+    path = find.path
     for bounds, phrase in ((disk.protected, "the config protects"), (disk.excluded, "this run excludes")):
         if isinstance(bounds, Reason):
             yield bounds

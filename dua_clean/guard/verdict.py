@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dua_clean import display
-from dua_clean.guard.checks import IN_SNAPSHOT, ON_DISK, Check
+from dua_clean.guard.checks import IN_SNAPSHOT, ON_DISK, Check, out_of_bounds
 from dua_clean.guard.disk import Disk
 from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model.candidate import Candidate, Choice, Find, Tier, Usage
@@ -24,6 +24,8 @@ def needs_checks(find: Find) -> bool:
 
 def on_disk(find: Find, tree: Tree | None, disk: Disk, explain: bool) -> tuple[Reason, ...]:
     said = _ask(ON_DISK, disk.scope.options, explain, find, tree, disk) if needs_checks(find) else []
+    if explain and not find.rule:  # whoever has just kept a project asks about that, and not its artifacts
+        said = list(out_of_bounds(find, disk))
     # Last, because every other answer is void if the directory went away meanwhile.
     void = _vanished(find, tree.usage if tree else Usage()) if find.rule else None
     return (void,) if void else tuple(dict.fromkeys((*find.reasons, *said)))

@@ -39,4 +39,4 @@ class Session:
         if whole_batch and not any(one.reasons for one in answers):
             self.forget(whole_batch)
         self.summary += lines if answers else ()
-        return lines if answers else ["Nothing is in quarantine."]
+        return lines if answers else ["Nothing is in quarantine. L, then B, rebuilds what was deleted."]

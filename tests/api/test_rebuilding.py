@@ -79,3 +79,13 @@ def test_full_disk_stops_no_removal_and_the_recipe_is_saved_afterwards(home):
         dua --apply --yes >&2; test ! -e app/node_modules; dua rebuild --json"""
     [entry] = json.loads(in_own_mounts(script).stdout)["entries"]
     assert entry["steps"][-1].endswith("npm ci")
+
+
+def test_history_shows_what_was_freed_and_what_is_back(home, npm):
+    modules = write(projects.node(home / "a"), {"shared": 5_000_000})
+    os.link(modules / "shared", home / "store")
+    sweep(home)
+    [entry] = api.history()[0].entries
+    assert entry.freed_bytes < 1_000_000 < entry.size_bytes and "exists again" not in run("history").stdout
+    run("rebuild", "--yes")
+    assert "(exists again)" in run("history").stdout

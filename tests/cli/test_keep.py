@@ -35,3 +35,9 @@ def test_bad_path_changes_nothing(words):
     file = configure(CONFIG)
     run("keep", *words, expect=2)
     assert file.read_text() == CONFIG
+
+
+def test_why_on_a_kept_project_says_so(home):
+    project = projects.node(home / "thesis").parent
+    run("keep", project)
+    assert f"the config protects {project}" in run("why", project).stdout

@@ -122,3 +122,10 @@ def test_own_tmux_session_holds_nothing(home, web, tmux):
     tmux("new-session", "-d", "-s", "web", "-c", web.parent, command)
     until((home / "out").exists)
     assert (home / "out").read_text() == f"{web}\0"
+
+
+@pytest.mark.parametrize(("typed", "name"), [("vim", "vim"), ("sleep 600", "sleep")])
+def test_reason_names_the_program_and_not_its_shell(home, terminal, typed, name):
+    modules = projects.node(home / "p")
+    terminal("sh", modules.parent, typed, 2)
+    assert scan(home)[modules].reasons[0].text.startswith(f"{name} (pid")

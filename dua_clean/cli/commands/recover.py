@@ -59,15 +59,16 @@ def history(request: Request, host: Host, console: Console) -> int:
     if request.json:
         keys = ("path", "outcome", "sizeBytes")
         listed = [
-            b._asdict() | {"entries": [dict(zip(keys, e, strict=True)) for e in b.entries]} for b in batches
+            b._asdict() | {"entries": [dict(zip(keys, e, strict=False)) for e in b.entries]} for b in batches
         ]
         console.data(plan.encode({"version": 1, "batches": listed} | ({"notes": notes} if notes else {})))
         return 0
-    rebuildable = rebuilding.batches_with_recipes(host)
+    rebuildable, back = rebuilding.batches_with_recipes(host), rebuilding.back_again(host)
     for batch in batches:
         console.lines(console.paint(display.escape(f"{batch.time}  batch {batch.batch}"), "bold"))
-        for path, outcome, size in batch.entries:
-            console.lines(f"  {outcome:<12}{console.size(size):>10}  {console.path(path)}")
+        for path, outcome, _, freed in batch.entries:
+            since = "  (exists again)" * (outcome == "removed" and (batch.batch, path) in back)
+            console.lines(f"  {outcome:<12}{console.size(freed):>10}  {console.path(path)}{since}")
         if batch.restorable:
             console.lines(f"  {len(batch.restorable):,} in quarantine: dua-clean restore {batch.batch}")
         if batch.batch in rebuildable:

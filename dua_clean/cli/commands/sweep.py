@@ -100,6 +100,8 @@ class _Disposal:
             look.print0(ready + [result.candidate for result in results if result.disposed], console)
         if shortfall := self._shortfall():
             console.warn(shortfall)
+            if idle := [one for one in kept if one.can_be_overruled]:
+                console.notice(f"--ignore-idle would offer {listing.freed(idle, console)} more.")
         return int(bool(shortfall) or any(result.outcome in _FAILURES for result in results))
 
     def _print_unlisted(self, stopped: list[Result], kept: list[Candidate]) -> None:
@@ -168,9 +170,8 @@ class _Disposal:
         for warning in disposer.warnings:
             console.warn(warning)
         if self._as_text:
-            console.lines(*summary.sentences(results, disposer.freed, self._request.format))
-            if any(result.outcome is Outcome.REMOVED and result.candidate.find.recipe for result in results):
-                console.lines(f"To make it again: dua-clean rebuild {disposer.journal.batch}")
+            batch = disposer.journal.batch
+            console.lines(*summary.sentences(results, disposer.freed, batch, self._request.format))
         return results
 
     def _results(

@@ -166,13 +166,16 @@ class Confirmation(ModalScreen[Decision]):
             fate, path = Text("dropped", words.palette["bad"]), Text(words.path(candidate.path))
             size, command = words.size(candidate.usage.reclaim), candidate.find.action.words
             if candidate.ready and command:
-                fate, size = Text("run", words.palette["doubt"]), f"up to {size}"
+                fate = Text("run", words.palette["doubt"])
                 path.append(f"\n{words.sentence(shlex.join(command))} (cannot be undone)", muted)
             elif candidate.ready:
                 fate = Text(mode_for(candidate, self._mode), words.tone(candidate.verdict))
+                path.append("  (overruled)" * candidate.is_overruled, words.palette["doubt"])
             else:
                 path.append(f"\n{words.sentence(str(candidate.reasons[0]))}", muted)
             table.add_row(fate, Text(size), path)
         if unlisted := sum(max(0, len(part) - _MOST_LISTED) for part in (going, dropped)):
             table.add_row("", "", Text(f"and {unlisted:,} smaller ones; w writes them all as a plan", muted))
+        if (together := Totals(going).reclaim - sum(one.usage.reclaim for one in going)) > 0:
+            table.add_row("", Text(words.size(together)), Text("more, which these share", muted))
         return table

@@ -1,7 +1,7 @@
 """The view that `L` opens: what was disposed of, with keys to restore, purge and rebuild it."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
@@ -29,23 +29,26 @@ class Row(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(entry.size_bytes for entry in self.entries)
+        return sum(entry.freed_bytes for entry in self.entries)
 
     @property
     def stored(self) -> list[PastEntry]:
         return [entry for entry in self.entries if entry.outcome == "quarantined"]
 
 
-def _as_it_stands(batch: PastBatch) -> list[PastEntry]:
+def _as_it_stands(batch: PastBatch, back: Collection[tuple[str, str]] = ()) -> list[PastEntry]:
     """Each path's last word. The journal records a purge under the quarantine's own path."""
     last = {entry.path: entry for entry in batch.entries if entry.outcome != "purged"}
+    for path, entry in last.items():
+        if entry.outcome == "removed" and (batch.batch, path) in back:
+            last[path] = entry._replace(outcome="back")
     stored = set(batch.restorable)
-    last |= {path: PastEntry(path, "quarantined", 0) for path in stored - last.keys()}
+    last |= {path: PastEntry(path, "quarantined", 0, 0) for path in stored - last.keys()}
     now = (
         one._replace(outcome="purged") if one.outcome == "quarantined" and one.path not in stored else one
         for one in last.values()
     )
-    return sorted(now, key=lambda entry: (-entry.size_bytes, entry.path))
+    return sorted(now, key=lambda entry: (-entry.freed_bytes, entry.path))
 
 
 class HistoryList(RowList[Row]):
@@ -129,7 +132,7 @@ class HistoryView(View):
 
     def totals(self, width: int) -> Text:
         batches = [row for row in self.table.rows if row.is_batch]
-        stored = [entry.size_bytes for row in batches for entry in row.stored]
+        stored = [entry.freed_bytes for row in batches for entry in row.stored]
         amount = f"{self.words.size(sum(stored))} in {len(stored):,}" if stored else "none"
         muted = self.words.palette["muted"]
         return Text.assemble(("Batches ", muted), f"{len(batches):,}", ("  In quarantine ", muted), amount)
@@ -141,7 +144,7 @@ class HistoryView(View):
         lines = [f"Batch {row.batch.batch}: {', '.join(f'{n:,} {what}' for what, n in counts.items())}."]
         if row.stored:
             lines.append("U puts it back. It takes its space until P purges the batch.")
-        elif row.batch.batch in self._with_steps and counts.keys() - {"restored", "failed"}:
+        elif row.batch.batch in self._with_steps and counts.keys() - {"restored", "failed", "back"}:
             lines.append("B shows the steps that make it again, and offers to run them.")
         heading = [] if row.is_batch else [details.heading(self.words, row.entries[0].path, width)]
         return [*heading, *(Text(display.escape(line)) for line in lines)]
@@ -171,7 +174,7 @@ class HistoryView(View):
         async for past in self.job(jobs.past):
             rows = {}
             for batch in reversed(past.batches):
-                if entries := _as_it_stands(batch):
+                if entries := _as_it_stands(batch, past.back):
                     rows[batch.batch] = Row(batch, entries, is_batch=True)
                     rows |= {batch.batch + entry.path: Row(batch, [entry]) for entry in entries}
             self._with_steps, self.notes = past.with_steps, [past.left_out] if past.left_out else []
@@ -216,9 +219,12 @@ class HistoryView(View):
     async def _rebuild(self, shown: list[Rebuild]) -> None:
         lines: list[str] = []
         async with self.working("change", "Rebuilding"):
+            self.report("Running the steps. An install can take minutes.")
             async for path, outcome, why in self.job(jobs.rebuild, shown):
-                lines.append(f"{outcome:<9}{path}" + f"  ({why})" * bool(why))
+                lines.append(f"{outcome:<9}{display.tilde(path, self.words.home)}" + f"  ({why})" * bool(why))
                 self.session.summary.append(lines[-1])
                 self.session.failed |= outcome == "failed"
                 self.came_back.append(path)
                 self.report(*lines)
+            await self._read()
+            self.report(*lines)
