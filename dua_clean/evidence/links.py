@@ -3,9 +3,11 @@
 Each answer has, for every path that is needed, a sentence on what needs it.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
-from dua_clean import locations, paths
+from dua_clean import locations, paths, textfile
 from dua_clean.evidence import referrers
 from dua_clean.evidence.memo import Memo, Trail
 from dua_clean.evidence.programs import search_path
@@ -16,6 +18,8 @@ _SERVED_BY = {"package.json": "node_modules", "composer.json": "vendor"}
 _PROJECT_MARKERS = frozenset(
     (".git", *_SERVED_BY, "node_modules", ".venv", "pyproject.toml", "requirements.txt", "Cargo.toml")
 )
+_EDITABLE = re.compile(r"\.(pth|egg-link)$|editable.*\.py$")
+_FULL_PATH = re.compile(r"""(?m)(?:^|['"])(/[^/'"\n]+/[^'"\n]+)""")
 
 
 class Links:
@@ -35,7 +39,7 @@ class Links:
         return found
 
     def of_installs(self) -> dict[str, str]:
-        return self._memo.get(self._of_installs)
+        return self._memo.get(self._of_dotfiles) | self._memo.get(self._of_installs)
 
     def of_projects(self, users: Mapping[str, str]) -> dict[str, str]:
         """Of the projects around these paths, each of which has its user's name."""
@@ -46,15 +50,20 @@ class Links:
             for place, link in self._memo.get(self._of_project, directory).items()
         }
 
-    def needed_by(self, trail: Trail) -> Iterator[str]:
-        """The places on a trail, and the dependencies of the package that it ends in."""
+    def needed_by(self, trail: Trail, seen: set[str] | None = None) -> Iterator[str]:
+        """The places on a trail, and what the package that it ends in needs, linked ones included."""
+        seen = set() if seen is None else seen
         yield from trail.places
         for directory in (trail.end, *paths.ancestors(trail.end))[trail.is_file :] if trail.status else ():
-            if paths.within(self._host.home, directory):
+            if paths.within(self._host.home, directory) or directory in seen:
                 break
+            seen.add(directory)
             for manifest, dependencies in _SERVED_BY.items():
                 if self._memo.follow(f"{directory}/{manifest}").is_file:
                     yield from self._memo.follow(f"{directory}/{dependencies}").places
+                    for linked in map(self._memo.follow, self._packages(directory)):
+                        if not paths.within(linked.end, directory):
+                            yield from self.needed_by(linked, seen)
 
     def _of_commands(self, directory: str) -> dict[str, str]:
         found = {directory: directory} if self._memo.entries(directory) else {}
@@ -67,12 +76,33 @@ class Links:
             trail, beside = self._memo.follow(install), self._memo.follow(paths.parent(install)).end
             if trail.end == paths.child(beside, paths.name(install)):
                 inside = (*self._links_in(f"{trail.end}/bin"), *self._packages(f"{trail.end}/lib"))
-                found |= self._leaving(trail.end, inside)
+                found |= self._leaving(trail.end, inside) | self._editable_in(trail.end)
             else:  # a manager's own `latest` or `20` leads to a neighbour, and asks for nothing
                 found |= self._leaving(beside, [install])
         for prefix in (path for pattern in referrers.PREFIXES for path in self._memo.glob(pattern)):
             found |= self._leaving(self._memo.follow(prefix).end, self._packages(prefix))
+        for environment in (path for pattern in referrers.ENVIRONMENTS for path in self._memo.glob(pattern)):
+            found |= self._editable_in(self._memo.follow(environment).end)
         return {place: f"{link} is installed and leads to it" for place, link in found.items()}
+
+    def _editable_in(self, environment: str) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for site in self._memo.glob("lib/*/site-packages", environment):
+            for entry in self._memo.entries(site):
+                if _EDITABLE.search(entry.name) and self._memo.follow(entry.path, content=True).is_file:
+                    with suppress(OSError):
+                        for path in _FULL_PATH.findall(textfile.read_text(entry.path)):
+                            found |= dict.fromkeys(self._memo.follow(path).places, entry.path)
+        return {place: file for place, file in found.items() if not paths.within(place, environment)}
+
+    def _of_dotfiles(self) -> dict[str, str]:
+        found = {}
+        for directory in (path for place in referrers.DOTFILES for path in self._memo.glob(place)):
+            for link in self._links_in(directory):
+                trail = self._memo.follow(link)
+                if directory != self._host.home or (trail.is_file and paths.name(link).startswith(".")):
+                    found[trail.end] = f"{link} leads to it"
+        return found
 
     def _of_project(self, directory: str) -> dict[str, str]:
         if _PROJECT_MARKERS.isdisjoint(entry.name for entry in self._memo.entries(directory)):

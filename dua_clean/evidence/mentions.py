@@ -94,7 +94,7 @@ def _words(key: str, command: str) -> Iterator[Setting]:
         if word != "=":
             word = _QUOTING.sub(lambda quoted: quoted[quoted.lastindex] if quoted.lastindex else " ", word)
             yield key, word
-            key = word.removesuffix("=")
+            key = "cd" if word.endswith("=cd") else word.removesuffix("=")  # as in an alias
 
 
 class Mentions:

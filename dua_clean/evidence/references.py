@@ -17,6 +17,7 @@ _LARGEST_WITH_HISTORY = 64 << 20
 _HEAD = 1024
 # The interpreter, and the program that a short wrapper hands over to. pip writes the quoted form.
 _LAUNCHES = re.compile(r"\A#!(.*)|^[ \t']*exec'? (.*)", re.MULTILINE)
+_SHELL = re.compile(r"[/ ](ba|da|k|z)?sh\b")
 _CRONTAB_TIMEOUT = 3
 
 
@@ -82,29 +83,49 @@ class References:
         found = mentions.Mentions(self._host, self._host.home).paths(mentions.statements("crontab", data))
         return dict.fromkeys(self._places(found), "your crontab depends on it")
 
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Each of the machine's referrers that can be read, by name. The guard holds for one that cannot."""
+        for files in referrers.ON_THE_MACHINE:
+            with suppress(OSError):
+                for path in () if files.only else self._matches(files, self._host.home):
+                    with suppress(OSError):
+                        yield path, textfile.read_text(path)
+        with suppress(OSError):
+            yield "your crontab", textfile.decode(self._crontab())
+
     def _in_commands(self, directory: str) -> dict[str, str]:
-        commands = {}  # by line, since most share theirs
+        commands = {}  # by what they launch, since most share that
         for entry in self._memo.entries(directory):
             if self._memo.follow(entry.path, content=True).is_file:
-                commands.update(dict.fromkeys(_launches(entry.path), entry.path))
-        reader = mentions.Mentions(self._host)
+                commands[_launches(entry.path)] = entry.path
         return {
             place: f"the command {command} starts from it"
-            for line, command in commands.items()
-            for place in self._places(reader.paths([[("", line)]]))
+            for lines, command in commands.items()
+            for place in self._launched(lines)
         }
 
-    def _places(self, named: Iterable[str]) -> Iterator[str]:
+    def _launched(self, lines: tuple[str, ...]) -> Iterator[str]:
+        named = mentions.Mentions(self._host).paths([[("", line) for line in lines]])
+        return self._places(named, into_scripts=False)
+
+    def _places(self, named: Iterable[str], into_scripts: bool = True) -> Iterator[str]:
         for path in dict.fromkeys(named):
             trail = self._memo.follow(path)
-            is_script = trail.end.endswith(mentions.SCRIPTS)
-            yield from self._links.needed_by(trail) if is_script else trail.places
+            is_package = trail.end.endswith(mentions.SCRIPTS)
+            yield from self._links.needed_by(trail) if is_package else trail.places
+            is_own = trail.is_file and paths.parent(trail.end) not in referrers.SYSTEM_COMMANDS
+            if into_scripts and is_own and os.access(trail.end, os.X_OK):
+                yield from self._launched(_launches(self._memo.follow(path, content=True).end))
 
 
-def _launches(command: str) -> list[str]:
+def _launches(command: str) -> tuple[str, ...]:
+    """The lines of a script that say what it starts. In a short shell script, any line may."""
     head = b""
     with suppress(OSError), open(os.open(command, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
         head = file.read(_HEAD)
     if not head.startswith(b"#!"):
-        return []
-    return [(first or later).strip() for first, later in _LAUNCHES.findall(os.fsdecode(head))]
+        return ()
+    lines = [(first or later).strip() for first, later in _LAUNCHES.findall(os.fsdecode(head))]
+    if len(head) < _HEAD and _SHELL.search(lines[0]):
+        lines += (line for group in mentions.statements("sh", head) for _, line in group)
+    return tuple(lines)

@@ -76,6 +76,13 @@ INSTALLS = (
     "{$XDG_DATA_HOME/uv/tools,$UV_TOOL_DIR,$XDG_DATA_HOME/pipx/venvs,~/.local/pipx/venvs,$PIPX_HOME/venvs}/*",
     "$XDG_CONFIG_HOME/yarn/link/{*,@*/*}",
 )
+# Beside those, the Python environments that serve no one project. An editable install leads out of them.
+ENVIRONMENTS = (
+    "{~/.local,~/.virtualenvs/*,$WORKON_HOME/*,~/.conda/envs/*}",
+    "~/{miniconda3,anaconda3,miniforge3,micromamba}{,/envs/*}",
+)
+# Dotfiles that are links into a checkout. In home itself, only those that lead to files count.
+DOTFILES = ("$XDG_CONFIG_HOME", "~")
 # Where a package manager links a package for global use, beside the toolchains.
 PREFIXES = (
     "{/usr,/usr/local,/opt/homebrew,~/.local,~/.npm-global,$NPM_CONFIG_PREFIX}/lib",

@@ -45,6 +45,8 @@ REFERRERS = {
     ".m2/toolchains.xml": f"<toolchains><jdkHome>\n  ${{user.home}}/{TOOL}\n</jdkHome></toolchains>",
     ".gradle/gradle.properties": f"org.gradle.java.installations.paths=/a,~/{TOOL}\n",
     ".local/bin/wrapper": f'#!/bin/sh\nexec "$HOME/{TOOL}" "$@"\n',
+    ".local/bin/short": "#!/usr/bin/env bash\ncd ~/code/web\nnode_modules/.bin/tool\n",
+    ".bash_aliases": "alias t='cd ~/code/web && node_modules/.bin/tool'\n",
     "code/web/.mcp.json": '{"mcpServers": {"a": {"command": "./node_modules/.bin/tool"}}}',
     "code/web/.vscode/mcp.json": '{"servers": {"a": {"command": "${workspaceFolder}/node_modules/.bin/a"}}}',
     "code/web/.cursor/mcp.json": f'{{"mcpServers": {{"a": {{"command": "~/{TOOL}"',  # cut short
@@ -207,3 +209,48 @@ def test_with_real_mise_only_the_version_that_a_unit_names_stays(home, jdks):
     left = subprocess.run([mise, "ls", "--installed", "java"], env=env, capture_output=True, text=True).stdout
     assert "11.0.1" in left and "17.0.1" not in left
     assert "bot.service" in run("why", jdks[0], expect=None).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (UNIT, "[Service]\nEnvironment=MISE_JAVA_VERSION=11.0.1\nExecStart=java\n"),
+        (UNIT, "[Service]\nExecStart=mise exec java@11 -- java\n"),
+        (".bashrc", "# sdk use java 17.0.1\nexport APP_VERSION=17\nsdk use java 11.0.1\n"),
+        (".cursor/mcp.json", '{"env": {"ASDF_JAVA_VERSION": "11.0.1"}}'),
+    ],
+)
+def test_version_that_a_referrer_selects_by_name_stays(home, jdks, name, text):
+    write(home, {name: text})
+    found = listing("--kinds", "toolchains")
+    assert [found[jdk]["status"] for jdk in jdks] == ["skip", "ready"]
+    assert name in found[jdks[0]]["reasons"][0]
+
+
+def test_service_keeps_the_interpreter_of_its_script_and_the_packages_that_it_links_to(home, web):
+    environment, library = projects.python(home / "p"), projects.node(home / "library")
+    executable(home / "jobs/job", f"#!{environment}/bin/python\n")
+    link(web / "library", library.parent)
+    link(library / "web", web.parent)
+    write(home, {UNIT: "[Service]\nExecStartPre=%h/jobs/job\nExecStart=node %h/code/web/index.js\n"})
+    assert all(UNIT in first_reason(path) for path in (environment, web, library))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".local/share/uv/tools/t/lib/python3.11/site-packages/t.pth", "{}/src\n"),
+        (
+            ".virtualenvs/e/lib/python3.11/site-packages/__editable___t_finder.py",
+            "MAPPING = dict(t='{}/t')\n",
+        ),
+        (".config/nvim", ""),
+    ],
+)
+def test_worktree_that_an_editable_install_or_a_dotfile_leads_to_stays(home, web, name, text):
+    for worktree in ("used", "unused"):
+        git(web.parent, "worktree", "add", "-q", str(home / worktree))
+    write(home, {name: text.format(home / "used")}) if text else link(home / name, home / "used")
+    found = listing("--kinds", "worktrees")
+    assert name in found[home / "used"]["reasons"][0]
+    assert [found[home / worktree]["status"] for worktree in ("used", "unused")] == ["skip", "ready"]

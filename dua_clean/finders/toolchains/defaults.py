@@ -4,12 +4,16 @@ import os
 import re
 
 from dua_clean import paths
+from dua_clean.evidence.memo import Memo
+from dua_clean.evidence.references import References
 from dua_clean.finders.toolchains import formats, passing_pins, pinfiles, versions
 from dua_clean.finders.toolchains.installs import Inventory, entries
 from dua_clean.finders.toolchains.layouts import LAYOUTS, home_of
 from dua_clean.finders.toolchains.pins import DELAYED, Evidence, Origin, Pin
+from dua_clean.guard import exclusions
 from dua_clean.locations import locate
 from dua_clean.model.host import Host
+from dua_clean.model.options import Scope
 
 _MISE_DIRECTORIES = (
     "$MISE_CONFIG_DIR",
@@ -47,6 +51,16 @@ def read_defaults(host: Host, inventory: Inventory, evidence: Evidence) -> set[s
     _read_variables(host, inventory, evidence)
     _read_installed_environments(inventory, evidence)
     return {*files, *map(os.path.realpath, files)}
+
+
+def read_referrers(scope: Scope, inventory: Inventory, evidence: Evidence) -> None:
+    """A service or a start-up file may select a version by its name. The guard looks only for paths."""
+    host, installed = scope.host, {versions.tool_key(install.tool) for install in inventory.installs.values()}
+    for source, text in References(host, Memo(host, exclusions.reach(scope))).texts():
+        wanted = (
+            one for one in passing_pins.envrc(text) if one.tool and versions.tool_key(one.tool) in installed
+        )
+        pinfiles.record(wanted, source, Origin.HIDDEN, host, evidence)
 
 
 def _global_files(host: Host, evidence: Evidence) -> dict[str, pinfiles.PinFile]:

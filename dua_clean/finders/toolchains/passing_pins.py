@@ -9,9 +9,9 @@ from dua_clean.finders.toolchains.formats import Parsed, Request
 _ENVRC = re.compile(
     r"""(?mx)^[^#\n]*?\b(?:
         (?:use|layout)\s+(?P<tool>node|nodejs|nvm|fnm|nodenv|ruby|rbenv|python3?|pyenv|uv|go|java)
-        |(?P<manager>nvm|fnm|pyenv|rbenv|nodenv)\s+(?:use|shell)
+        |(?P<manager>nvm|fnm|pyenv|rbenv|nodenv)\s+(?:use|shell|run|exec)
         |(?:use\s+asdf|sdk\s+use|asdf\s+shell)\s+(?P<named>[\w-]+)
-        |(?:(?:ASDF|MISE)_)?(?P<variable>[A-Z]+)_VERSION=|(?P<other>UV_PYTHON|RUSTUP_TOOLCHAIN)=
+        |(?:(?:ASDF|MISE)_)?(?P<variable>[A-Z]+)_VERSION"?[=:]|(?P<other>UV_PYTHON|RUSTUP_TOOLCHAIN)"?[=:]
     )[ \t]*(?P<versions>[^#\n;&|]*)"""
 )
 _TOOL_OF = {"nvm": "node", "fnm": "node", "nodenv": "node", "rbenv": "ruby", "rustup_toolchain": "rust"}
@@ -36,6 +36,9 @@ pyproject = _found("python", r"""(?m)^\s*(?:requires-python|python)\s*=\s*["']([
 
 
 def envrc(text: str) -> Parsed:
+    """Or any other file of commands and variables."""
+    for words in re.findall(r"(?m)^[^#\n]*?\bmise\s+(?:x|exec|use|shell)\s(.*)", text):
+        yield from (Request(*asked) for asked in re.findall(r"([\w:/-]+)@([\w.+-]+)", words))
     for line in _ENVRC.finditer(text):
         name = next(filter(None, line.group("tool", "manager", "named", "variable", "other"))).lower()
         for version in re.findall(

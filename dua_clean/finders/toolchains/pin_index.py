@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dua_clean import paths
 from dua_clean.finders.toolchains import baseline, versions
-from dua_clean.finders.toolchains.defaults import read_defaults
+from dua_clean.finders.toolchains.defaults import read_defaults, read_referrers
 from dua_clean.finders.toolchains.installs import Inventory
 from dua_clean.finders.toolchains.pin_walk import walk
 from dua_clean.finders.toolchains.pins import Doubt, Evidence, Origin, Pin
@@ -43,6 +43,7 @@ def index_pins(scope: Scope, inventory: Inventory, evidence: Evidence) -> PinInd
     remembered = () if isinstance(earlier, Reason) else filter(paths.is_normal, earlier)
     roots = {*scope.roots, *filter(os.path.isdir, listed), *remembered}
     counts = walk(scope, roots, inventory, read_defaults(host, inventory, evidence), evidence)
+    read_referrers(scope, inventory, evidence)
 
     pins = sorted(set(evidence.pins), key=lambda pin: (pin.source, pin.tool, pin.request, pin.origin.value))
     answers = {

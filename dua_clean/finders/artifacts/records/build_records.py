@@ -32,6 +32,8 @@ def cmake(find: Find, tree: Tree, visit: Visit) -> Iterator[Reason]:
 
 
 def meson(find: Find, tree: Tree, visit: Visit) -> Iterator[Reason]:
+    if has(find.path, "meson-python-native-file.ini"):
+        return iter([review(Code.LINKED, "an editable install of meson-python may import from it")])
     if not has(find.path, record := "meson-info/meson-info.json"):
         return iter(())
     places = table(table(json.loads(textfile.read_text(f"{find.path}/{record}", LARGEST))).get("directories"))

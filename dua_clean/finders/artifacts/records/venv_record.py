@@ -84,6 +84,8 @@ class _Environment:
         if not self._records:
             if found := self._own_work():
                 yield review(Code.SOURCE_INSIDE, f"it holds {found}, which may be someone's own work")
+            elif self._activation_was_edited():
+                yield modified(f"{self._shown}bin/activate")
             return
         directories = [path for path, _, _ in self._rows] if thorough else self._suspects()
         for name, status in (one for path in directories for one in self._times.files_in(path)):
