@@ -99,6 +99,8 @@ _DISPOSABLE = (
     _fixed("rbenv", "$RBENV_ROOT/cache", "~/.rbenv/cache", holds=("*.tar.*", "*.tgz")),
     _fixed("rustup", "$RUSTUP_HOME/downloads", "~/.rustup/downloads", holds=(_HEX * 8 + "*",)),
     _fixed("rubygems", "~/.gem/specs"),
+    _fixed("rubygems", *_xdg("gem/specs")),
+    _fixed("rubygems", "~/.local/share/gem/specs"),
     _fixed("bundler", "~/.bundle/cache"),
     _native("composer", "composer", "$COMPOSER_CACHE_DIR", "$COMPOSER_HOME/cache",
             holds=("files", "repo", "vcs", ".htaccess"))._replace(clones=("/vcs/*",), signs=("repo/http*",)),

@@ -40,5 +40,7 @@ def _later(top: str, tree: Tree) -> Iterator[str]:
     yield from times.later_than(times.end_of_writing(began, _LONGEST_STEP) + _LONGEST_STEP // 4)
     if top_changed > typical + _DAY:
         for name in times.later_than(top_changed - SECOND):
-            if name.partition("/")[0] not in _USUAL:
+            # nvm and others move an archive's files in, with their old times.
+            is_new = os.lstat(f"{top}/{name}").st_mtime_ns > top_changed - SECOND
+            if is_new and name.partition("/")[0] not in _USUAL:
                 yield name

@@ -92,3 +92,12 @@ def test_version_that_only_a_real_mise_stub_names_stays(home):
         link(tracked / str(time.time_ns()), stub)
     found = sweep(*KIND, env=env)
     assert (found[kept]["outcome"], found[unused]["outcome"]) == ("skip", "removed")
+
+
+def test_archive_that_was_just_moved_in_with_its_old_times_is_proven(home):
+    unpacked = write(home / "unpacked", {"CHANGELOG.md": 1, "bin/node": 1, "include/node.h": 1})
+    backdate(unpacked, 400)
+    node = write(home / ".nvm/versions/node/v20.1.0", {})
+    for entry in list(unpacked.iterdir()):
+        entry.rename(node / entry.name)
+    assert verdicts(*KIND) == {node: "ready"}
