@@ -18,6 +18,9 @@ _HEAD = 1024
 # The interpreter, and the program that a short wrapper hands over to. pip writes the quoted form.
 _LAUNCHES = re.compile(r"\A#!(.*)|^[ \t']*exec'? (.*)", re.MULTILINE)
 _SHELL = re.compile(r"[/ ](ba|da|k|z)?sh\b")
+# What a shell script runs, sources, enters or puts on PATH. Its other words may well be what it removes.
+_WORD = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|<>="'])+"""
+_RUNS = re.compile(rf"(?m)(?:^|&&|;)[ \t]*((?:(?:source|\.|cd) +|(?:export +)?PATH=)?{_WORD})")
 _CRONTAB_TIMEOUT = 3
 
 
@@ -119,7 +122,7 @@ class References:
 
 
 def _launches(command: str) -> tuple[str, ...]:
-    """The lines of a script that say what it starts. In a short shell script, any line may."""
+    """The lines of a script that say what it starts. In a short shell script, any command may."""
     head = b""
     with suppress(OSError), open(os.open(command, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
         head = file.read(_HEAD)
@@ -127,5 +130,5 @@ def _launches(command: str) -> tuple[str, ...]:
         return ()
     lines = [(first or later).strip() for first, later in _LAUNCHES.findall(os.fsdecode(head))]
     if len(head) < _HEAD and _SHELL.search(lines[0]):
-        lines += (line for group in mentions.statements("sh", head) for _, line in group)
+        lines += _RUNS.findall(re.sub(r"(?m)^\s*#.*", "", os.fsdecode(head)))
     return tuple(lines)

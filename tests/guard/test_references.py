@@ -61,6 +61,7 @@ BYSTANDERS = {
     ".cursor/mcp.json": f'{{\n// "command": "~/{TOOL}"\n"env": {{"npm_config_cache": "~/{TOOL}"}}}}',
     ".m2/settings.xml": f"<s><!-- <a>~/{TOOL}</a> --><localRepository>~/{TOOL}</localRepository></s>",
     "notes.txt": f"~/{TOOL}\n",
+    "bin/tidy": f"#!/bin/sh\n# a; ~/{TOOL}\nOLD=~/{TOOL}\n/bin/rm -f ~/{TOOL} && echo > ~/{TOOL}\n",
     "code/web/.vscode/settings.json": '{"typescript.tsdk": "${workspaceFolder}/node_modules/typescript/lib"}',
 }
 
