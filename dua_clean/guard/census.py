@@ -45,7 +45,7 @@ class Census:
         ours = family.descendants({*helpers, *runs} - {host.pid}) | {host.pid}
         lineage = set(family.lineage(host.pid))
         own_sessions = {session for pid, session in sessions.panes if pid in lineage}
-        around_us = lineage | family.readers(host, lineage)
+        around_us = lineage | family.readers(host)
         for client, session in sessions.clients:
             around_us.update(family.lineage(client) if session in own_sessions else ())
 
@@ -131,14 +131,15 @@ class _Family:
         jobs = (self._table[pid] for pid in self.children.get(bystander.process.pid, ()))
         return all(job.is_bystander and self.is_idle(job) for job in jobs)
 
-    def readers(self, host: Host, lineage: set[int]) -> set[int]:
+    def readers(self, host: Host) -> set[int]:
         """The pager or filters downstream of our output."""
         if host.pid not in self._table:
             return set()
         own, everyone = self._table[host.pid].process, [one.process for one in self._table.values()]
         if host.platform != "linux":
             # Pipes are invisible there, but a shell with job control gives each pipeline its own group.
-            is_pipeline = own.group == own.pid or own.group not in lineage
+            shells = (one for one in everyone if one.pid == own.parent and one.name in SHELLS)
+            is_pipeline = any(shell.group != own.group for shell in shells)
             siblings = (process for process in everyone if process.parent == own.parent)
             return {process.pid for process in siblings if is_pipeline and process.group == own.group}
         readers: set[int] = set()

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shlex
 import sys
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from fixtures import projects
 from fixtures.build import write
 from fixtures.toolchains import install
-from tests.support.driver import codes, document, listing, patched, verdicts
+from tests.support.driver import codes, document, listing, patched, run, verdicts
 
 
 def macos(code=""):
@@ -33,6 +34,19 @@ def test_framework_python_names_its_virtualenv_only_in_a_variable(home, child):
     environment = projects.python(home / "app")
     child(env={"__PYVENV_LAUNCHER__": f"{environment}/bin/python"})
     assert verdicts(home, command=macos())[environment] == "skip"
+
+
+@pytest.mark.parametrize(
+    ("job", "is_offered"),
+    [
+        ("{} | cat", True),
+        ("true | {} | cat", True),
+        ("true | {{ sleep 600 >&- & {}; kill $!; }}", False),  # the group's leader has ended
+    ],
+)
+def test_only_a_shell_s_own_pipeline_is_taken_for_our_pager(web, job, is_offered):
+    script = f"set -m; cd {web.parent}; " + job.format(shlex.join([*macos(), "-0", "."]))
+    assert (str(web) in run(command=["bash", "-c", script]).stdout) == is_offered
 
 
 def test_software_on_a_mount_of_a_vm_is_for_review(home, web):
