@@ -128,7 +128,7 @@ def stopped_early(host: Host, stopped: Disposal, results: list[Result]) -> list[
 def write_plan(scope: Scope, file: str, marked: list[Candidate]) -> Iterator[tuple[bool, list[str]]]:
     """Whether it was written, and what to say. Nothing is overwritten."""
     if os.path.lexists(file):
-        yield False, [f"Not written: {file} exists already. Press w and give another name."]
+        yield False, ["Not written: that file exists already. Press w and give another name.", file]
         return
     try:
         plan.write(file, plan.document(marked, scope))
