@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import select
 import statistics
 import struct
@@ -57,7 +58,8 @@ def key_to_paint(command, while_scanning):
     """Seconds from each Space to the repaint of its mark; only those made while rows still stream in."""
     delays = []
     with on_a_terminal(command) as master:
-        read_until(master, lambda seen: b"[ ]" in seen)
+        # A group that still grows is only partly marked. The top one is whole once thousands are found.
+        read_until(master, re.compile(rb" in [2-9],\d{3}" if while_scanning else rb"\[ \]").search)
         for press in range(2000 if while_scanning else 100):
             wanted = b">[ ]" if press % 2 else b">[x]"
             began = time.perf_counter()
