@@ -177,7 +177,9 @@ class State:
             self.marked.add(candidate)
         for candidate in candidates if toggle and not unmarked else ():
             self.marked.remove(self.marks.pop(candidate.path))
-        self._digests.clear()
+        for candidate in candidates:
+            for group in self.groups_around(candidate):
+                self._digests.pop(group.key, None)
 
     def clear_marks(self) -> None:
         self.mark(list(self.marks.values()), toggle=True)
