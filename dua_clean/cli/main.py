@@ -27,7 +27,7 @@ _HANDLERS = {
 }
 _OVERRIDES = {
     "ignore_live": "--ignore-live: running processes, build locks and tmux sessions are NOT checked",
-    "ignore_idle": "--ignore-idle: idle shells, editors, pagers and tmux session names do NOT keep a project",
+    "ignore_idle": "--ignore-idle: idle programs, tmux session names and its own hooks do NOT keep a project",
     "no_protect_locked": "--no-protect-locked: locked Git worktrees are NOT kept",
     "allow_review": "--allow-review: entries that are NOT proven disposable are included",
     "no_salvage": "--no-salvage: files that were edited or added inside what is deleted are NOT saved",

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from dua_clean.guard import referrers
@@ -23,12 +24,13 @@ class Need(NamedTuple):
     place: str
     is_link: bool
     checkout: str = ""  # the one that the source belongs to
+    is_weak: bool = False
 
     @property
     def reason(self) -> Reason:
         if self.is_link:
             return skip(Code.LINKED, f"{self.source} leads to it")
-        return skip(Code.REFERENCED, f"{self.source} depends on it")
+        return skip(Code.REFERENCED, f"{self.source} depends on it")._replace(weak=self.is_weak)
 
 
 class Dependents:
@@ -40,8 +42,13 @@ class Dependents:
             for directory in (place, *paths.ancestors(place)):
                 self._under[directory].append(need)
 
-    def settled(self, candidates: Collection[Candidate], selected: bool = False) -> list[Candidate]:
-        """The rows whose verdict changes. What is ready goes if it is proven, or if it was `selected`."""
+    def settled(
+        self, candidates: Collection[Candidate], overruled: Collection[str], selected: bool = False
+    ) -> list[Candidate]:
+        """The rows whose verdict changes. What is ready goes if it is proven, or if it was `selected`.
+
+        A weak sign is shown for the paths that are `overruled`, but does not keep them.
+        """
         needed = [one for one in candidates if one.find.rule and (self._may_be_needed(one.find))]
         if not needed:
             return []
@@ -49,13 +56,17 @@ class Dependents:
         waiting = {one.path: list(self._of(one.find, rows)) for one in needed}
         gone: set[str] = set()
         leaving = [one for one in candidates if (one.ready if selected else one.proven)]
+
+        def is_free(path: str) -> bool:
+            return all(need.is_weak and path in overruled for need in waiting.get(path, ()))
+
         # Each goes only after all that needs it, so two that need each other both stay.
-        while free := {one.path for one in leaving if not waiting.get(one.path)}:
+        while free := {one.path for one in leaving if is_free(one.path)}:
             gone.update(part for path in free for part in _taken(rows[path].find))
             leaving = [one for one in leaving if one.path not in free]
             waiting = {path: list(_outside(needs, gone)) for path, needs in waiting.items()}
         return [
-            _kept(one, waiting[one.path][0])
+            _kept(one, waiting[one.path][0], one.path in overruled)
             for one in needed
             if waiting[one.path] and one.status is not Status.GONE and not _is_kept_by_a_dependent(one)
         ]
@@ -77,12 +88,13 @@ class Dependents:
         return not self._under.keys().isdisjoint(map(self._spell, going_with(find)))
 
     def _of(self, find: Find, rows: dict[str, Candidate]) -> Iterator[Need]:
-        for path in going_with(find):
-            for need in self._under.get(self._spell(path), ()):
-                if need.is_link and isinstance(find.action, RunCommand) and not find.told:
-                    continue  # only its own row knows which links a tool's command respects
-                if not self._is_own(need, find, rows):
-                    yield need
+        """The weak ones come last."""
+        needs = (need for path in going_with(find) for need in self._under.get(self._spell(path), ()))
+        for need in sorted(needs, key=attrgetter("is_weak")):
+            if need.is_link and isinstance(find.action, RunCommand) and not find.told:
+                continue  # only its own row knows which links a tool's command respects
+            if not self._is_own(need, find, rows):
+                yield need
 
     def _is_own(self, need: Need, find: Find, rows: dict[str, Candidate]) -> bool:
         if paths.within(need.source, find.path) or need.checkout == find.path:
@@ -136,10 +148,11 @@ def _outside(needs: Iterable[Need], gone: Collection[str]) -> Iterator[Need]:
             yield need
 
 
-def _kept(candidate: Candidate, need: Need) -> Candidate:
+def _kept(candidate: Candidate, need: Need, is_overruled: bool) -> Candidate:
     """An explanation no longer says that nothing leads into it."""
     others = (reason for reason in candidate.reasons if reason.code is not Code.COMMANDS)
-    return replace(candidate, reasons=(*others, need.reason))
+    kept = replace(candidate, reasons=(*others, need.reason))
+    return kept.overruled() if is_overruled else kept
 
 
 def _is_kept_by_a_dependent(candidate: Candidate) -> bool:

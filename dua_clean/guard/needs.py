@@ -17,7 +17,7 @@ from dua_clean.model.options import Scope
 from dua_clean.model.store import CheckoutStore
 from dua_clean.model.survey import Survey
 from dua_clean.system import exclusions, locations, textfile
-from dua_clean.system.git.hooks import Hooks
+from dua_clean.system.git.hooks import Hooks, Setup
 from dua_clean.system.git.layout import GitError
 from dua_clean.system.memo import Memo
 from dua_clean.tools import catalog
@@ -95,6 +95,18 @@ class Needs:
                 yield from _named(setup.named_in or hook, followed.places)
                 yield from _named(hook, self._references.in_hook(followed.end, top))
                 yield from _named(hook, trail.run_by(followed.end, (top,)), checkout=top)
+            yield from self._of_hook_commands(top, setup, hooks)
+
+    def _of_hook_commands(self, top: str, setup: Setup, hooks: list[str]) -> Iterator[Need]:
+        """What a hook only finds in its own project is a weak sign."""
+        from dua_clean.guard.hook_commands import HookCommands  # most repositories have no hook
+
+        for name, files in setup.active(hooks).items():
+            commands = HookCommands(self._host, self._memo, top, name)
+            for file in files:
+                for place in commands.places(file):
+                    is_own = paths.within(place, top) or paths.within(place, setup.main)
+                    yield Need(file, place, False, top, is_weak=is_own)
 
     def _of_load_paths(self, marker: str) -> Iterator[Need]:
         directory = paths.parent(marker)

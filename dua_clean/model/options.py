@@ -101,7 +101,7 @@ class Options(NamedTuple):
     ] = 0  # 0 suits the machine
     allow_review: Annotated[bool, Option("also take what needs a person's review")] = False
     ignore_live: Annotated[bool, Option("do not check processes, build locks and tmux")] = False
-    ignore_idle: Annotated[bool, Option("overrule idle shells, editors, pagers and tmux session names")] = (
+    ignore_idle: Annotated[bool, Option("overrule idle programs, tmux names and a project's own hooks")] = (
         False
     )
     no_protect_locked: Annotated[bool, Option("do not keep what is in a locked Git worktree")] = False

@@ -135,7 +135,7 @@ class Scanner:
         self._run(Examiner.recognise, (list(by_path),), self._wait, one_by_one, own_worker=True)
         self._ask_for_remarks()
         chosen = ([verdict.as_chosen(one, by_path[one.path]) for one in batch] for batch in self._judged())
-        yield from self._settled(chosen, selected=True)
+        yield from self._settled(chosen, choices=choices)
 
     def begin_last_checks(self) -> None:
         self._begin(_DISPOSAL_EVIDENCE_AGE)
@@ -160,6 +160,7 @@ class Scanner:
             candidate = candidate.with_reasons(*self._dependents_now().remaining(candidate.find))
             if self._dependents_now().builds_through_a_link(candidate.find):
                 candidate = replace(candidate, find=candidate.find._replace(is_left_empty=True))
+        candidate = candidate.overruled() if self.scope.options.ignore_idle else candidate
         return verdict.as_chosen(candidate, choice)
 
     def check_unit(self, members: list[Choice]) -> list[Candidate]:
@@ -180,7 +181,7 @@ class Scanner:
         return self._dependents[1]
 
     def _settled(
-        self, batches: Iterable[list[Candidate]], early: bool = False, selected: bool = False
+        self, batches: Iterable[list[Candidate]], early: bool = False, choices: Sequence[Choice] = ()
     ) -> Iterator[list[Candidate]]:
         """With what depends on each, which only the whole walk can tell, and with the rest of its unit."""
         walk, units, rows, given = self._walk, Units(), list[Candidate](), 0
@@ -193,7 +194,10 @@ class Scanner:
         if walk.failure:
             changed = {one.path: one.with_reasons(walk.failure) for one in rows}
         else:
-            changed = {one.path: one for one in self._dependents_now().settled(rows, selected)}
+            overruled = {one.path for one in choices if one.ignore_idle}
+            overruled.update(one.path for one in rows if self.scope.options.ignore_idle)
+            kept = self._dependents_now().settled(rows, overruled, selected=bool(choices))
+            changed = {one.path: one for one in kept}
         yield units.settled(changed.get(one.path, one) for one in rows[given:]) + units.rest()
         if early and changed:
             touched = {path for one in changed.values() for path in (one.path, *one.find.unit)}

@@ -94,7 +94,7 @@ def test_module_paths_stubs_and_more_referrers(home):
     assert kept_among(home, files, f"{python} free", f"{node} served") == f"{python} {node}"
 
 
-def test_hook_keeps_what_it_names_but_not_where_it_looks_for_commands(home):
+def test_hook_keeps_what_it_names_but_not_where_it_looks_for_commands_in_vain(home):
     top = '"$(git rev-parse --show-toplevel)"'
     files = {
         "code/named/.git/hooks/pre-commit": SH + f"{top}/.venv/bin/python a.py\n",

@@ -18,12 +18,18 @@ _COMMANDS = (
 )
 _IS_WORTH_PARSING = re.compile(rf'(?i)\b(?:hookspath|path|{_COMMANDS})\s*=|=\s*"?!.*/'.encode()).search
 _IS_COMMAND = re.compile(rf"alias\..*|.*\.(?:{_COMMANDS})").fullmatch
+# The names by which Git runs a hook in a checkout.
+_IS_A_HOOK = re.compile(
+    r"pre-(?:commit|merge-commit|applypatch|rebase|push|auto-gc)|(?:prepare-commit|commit|applypatch)-msg"
+    r"|post-(?:commit|applypatch|checkout|merge|rewrite|index-change)|reference-transaction|sendemail-validate"
+).fullmatch
 
 
 class Setup(NamedTuple):
     directory: str  # of the hooks
     named_in: str  # the file that says so, if they are not in their usual place
     commands: list[tuple[str, str]]  # filters, drivers and the like, each after the file that has it
+    main: str  # the directory that has the repository, which a linked worktree shares
 
     def files(self, memo: Memo) -> list[str]:
         """The hooks. Husky's lie in `_`, and each runs its namesake above."""
@@ -34,6 +40,15 @@ class Setup(NamedTuple):
         namesakes = (f"{above}/{os.path.basename(hook)}" for hook in hooks if name == "_")
         return hooks + [hook for hook in namesakes if memo.follow(hook).is_file]
 
+    def active(self, files: list[str]) -> dict[str, list[str]]:
+        """Of those files, by each name that Git runs, the ones that then run in turn."""
+        found: dict[str, list[str]] = {}
+        for file in files:
+            if _IS_A_HOOK(name := os.path.basename(file).removesuffix(".legacy")):
+                found.setdefault(name, []).append(file)
+        least = 2 if self.directory.endswith("/_") else 1  # a stub with no namesake does nothing
+        return {name: its for name, its in found.items() if len(its) >= least}
+
 
 class Hooks:
     def __init__(self, host: Host) -> None:
@@ -43,7 +58,7 @@ class Hooks:
         git_dir = layout.git_directory(top)
         common = git_dir if git_dir == f"{top}/.git" else layout.common_directory(git_dir)
         own = (*_settings(f"{common}/config"), *_settings(f"{git_dir}/config.worktree"))
-        setup = Setup(f"{common}/hooks", "", [])
+        setup = Setup(f"{common}/hooks", "", [], os.path.dirname(common))
         for file, name, value in (*self._of_the_user, *own):
             if name == "core.hookspath":
                 directory = self._host.expand(value)

@@ -38,7 +38,7 @@ def overrule(browser: Browser) -> None:
         browser.show_rows()
         browser.view.hint("Overruled. Space marks it, and r takes that back.")
     elif kept := [candidate for candidate in selected if not candidate.ready]:
-        browser.view.hint(f"More than an idle program keeps it. {details.remedy(kept[0])}")
+        browser.view.hint(f"More than a weak sign keeps it. {details.remedy(kept[0])}")
     elif selected:
         browser.view.hint("Nothing keeps it, so there is nothing to overrule.")
 

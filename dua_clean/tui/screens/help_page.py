@@ -11,7 +11,7 @@ _KEYS = (
     ("D Ctrl-R Delete", "check the marks again, and confirm"),
     ("T", "trim the row: take what is dead in it, even in use"),
     ("K", "keep a path: protect it from every later run"),
-    ("I", "overrule an idle shell, editor or tmux session for a row"),
+    ("I", "overrule a row's idle shell, editor, tmux session or hook"),
     ("+", "add kinds: caches, toolchains, orphans, worktrees, extras"),
     ("S", "space: where every byte is, cleanable or not"),
     ("L U", "history of runs; undo the last disposal, after asking"),
