@@ -31,6 +31,7 @@ from dua_clean.guard import age
 from dua_clean.guard.disk import lock_reason, locks_taken
 from dua_clean.guard.vouching.decision import is_salvaged, unvouched
 from dua_clean.guard.vouching.queue import OnProgress
+from dua_clean.guard.vouching.sources import worked_on
 from dua_clean.model import display, paths
 from dua_clean.model.action import Mode, RemovePaths, RemoveWorktree, RunCommand, Uninstall, still_allowed
 from dua_clean.model.candidate import Candidate, Choice, Item, Outcome, Result, Saved
@@ -200,10 +201,10 @@ class Disposer:
         try:
             match action := candidate.find.action:
                 case RemovePaths():
-                    saved = self._save_first(candidate.path, vouched)
+                    saved = self._save_first(candidate, mode, vouched)
                     self._take_paths(candidate, moves.parts_of(candidate, action.paths), mode, saved)
                 case RunCommand():
-                    self._clean(candidate, action, held, self._save_first(candidate.path, vouched))
+                    self._clean(candidate, action, held, self._save_first(candidate, mode, vouched))
                 case _ if mode is Mode.DELETE:
                     self._delete(candidate, vouched)
                 case _:
@@ -218,12 +219,22 @@ class Disposer:
             else:
                 self._record(Result(candidate, Outcome.FAILED, display.cause(error)))
 
-    def _save_first(self, path: str, vouched: Vouched) -> Saved | None:
-        """For a directory whose files then go without another look."""
-        saving = Saving(self._archives, self.journal.batch, path, vouched, Usage())
-        if failure := saving.save_alone(self.pool):
+    def _save_first(self, candidate: Candidate, mode: Mode, vouched: Vouched) -> Saved | None:
+        """For a cache or a toolchain. It ends on a look that finds nothing more to save."""
+        if not self._outlook.saves(candidate, mode) or is_salvaged(candidate.find):
+            return None
+        saving = Saving(self._archives, self.journal.batch, candidate.path, vouched, Usage())
+        if failure := saving.save_alone(self.pool, partial(worked_on, candidate, self._checker.scope)):
             raise _NotSaved(failure)
         return saving.saved
+
+    def _save_entry(self, entry: str) -> Saving:
+        """It goes after its worktree, and then what has changed in it since is saved too."""
+        own = steps.inline(unvouched(entry, worktree_entry.NOT_GITS))
+        saving = Saving(self._archives, self.journal.batch, entry, own, Usage())
+        if failure := saving.save_alone(self.pool):
+            raise _NotSaved(failure)
+        return saving
 
     def _take_paths(self, candidate: Candidate, parts: moves.Parts, mode: Mode, saved: Saved | None) -> None:
         if mode is Mode.QUARANTINE:
@@ -266,15 +277,14 @@ class Disposer:
         saving = Saving(
             self._archives, self.journal.batch, find.path, vouched, candidate.usage, parts, save_recipe
         )
-        done = partial(self._deleted, candidate, saving, outlook.left_out(vouched))
         guarded = saving if self._outlook.saves(candidate, Mode.DELETE) and is_salvaged(find) else None
-        if guarded and isinstance(find.action, RemoveWorktree):
-            own = steps.inline(unvouched(find.action.entry, worktree_entry.NOT_GITS))
-            if saved := self._save_first(find.action.entry, own):
-                saving.saved = saved._replace(changed=tuple(vouched.changed[:MOST_NAMED]))
-        if not guarded and (failure := saving.save_alone(self.pool)):
-            done(Ending(failure, None, is_whole=True))
-            return
+        entry = None
+        if not guarded:
+            saving.saved = self._save_first(candidate, Mode.DELETE, vouched)
+        elif isinstance(find.action, RemoveWorktree):
+            entry = self._save_entry(find.action.entry)
+            saving.saved = entry.saved and entry.saved._replace(changed=tuple(vouched.changed[:MOST_NAMED]))
+        done = partial(self._deleted, candidate, saving, entry, outlook.left_out(vouched))
         if isinstance(find.action, Uninstall):
             with self._recording_a_stop(candidate):
                 result = command.uninstall(candidate, find.action, self.host)
@@ -288,7 +298,9 @@ class Disposer:
         elif not self.deleter.bury(find.path, identity, candidate.usage.size, done, guarded):
             self.deleter.remove_in_place(find.path, identity, done, guarded)
 
-    def _deleted(self, candidate: Candidate, saving: Saving, left_out: str, ending: Ending) -> None:
+    def _deleted(
+        self, candidate: Candidate, saving: Saving, entry: Saving | None, left_out: str, ending: Ending
+    ) -> None:
         failure, tombstone, is_whole = ending
         if is_whole:
             result = _unsaved(candidate, str(failure))
@@ -298,7 +310,7 @@ class Disposer:
         else:
             result = Result(candidate, Outcome.REMOVED, left_out, _net(candidate, saving.saved), saving.saved)
         self._record(result, tombstone=tombstone)
-        worktree_entry.remove(candidate.find, self.deleter, self.journal, self.warnings.append)
+        worktree_entry.remove(candidate.find, self.deleter, self.journal, self.warnings.append, entry)
 
     def _measure(self, candidate: Candidate) -> Usage:
         if candidate.find.told:

@@ -11,7 +11,7 @@ from dua_clean.guard.vouching import decision, sources
 from dua_clean.guard.vouching.queue import OnProgress, VouchingQueue
 from dua_clean.model import display
 from dua_clean.model.action import Mode
-from dua_clean.model.candidate import Candidate, Find, Item, Outcome, Result, Saved, Tier
+from dua_clean.model.candidate import Candidate, Item, Outcome, Result, Saved, Tier
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, hold, skip
 from dua_clean.model.vouched import Vouched, note
@@ -33,21 +33,21 @@ class Outlook:
 
     def saves(self, candidate: Candidate, mode: Mode) -> bool:
         find = candidate.find
-        is_due = decision.is_salvaged(find) or bool(find.policy.settings) or _has_sources(find)
+        is_due = decision.is_salvaged(find) or sources.may_hold_work(find)
         return is_due and mode is Mode.DELETE and not self._scope.options.no_salvage
 
     def expect(self, items: Iterable[Item]) -> None:
         due = (item.candidate for item in items if self.saves(item.candidate, item.mode))
-        self._queue.expect(one for one in due if not _has_sources(one.find))
+        self._queue.expect(one for one in due if decision.is_salvaged(one.find))
 
     def of(self, item: Item) -> tuple[Candidate, Vouched]:
         """Its candidate, with any reason for which it now stays."""
         candidate, options = item.candidate, self._scope.options
         if not self.saves(candidate, item.mode):
             return candidate, Vouched()
-        if _has_sources(candidate.find):
+        if sources.may_hold_work(candidate.find):
             self._on_progress("Checking", candidate.path, 0, candidate.usage.entries)
-            vouched = steps.wait_for(self._pool, sources.worked_on(candidate, self._scope))
+            vouched = steps.wait_for(self._pool, sources.worked_on(candidate, self._scope, {}))
         else:
             vouched = self._queue.take(candidate.path)
         is_reviewed = candidate.tier is Tier.REVIEW or (options.allow_review and options.mode is Mode.DELETE)
@@ -59,10 +59,6 @@ class Outlook:
         if obstacle and os.path.lexists(candidate.path):
             candidate = candidate.with_reasons(obstacle)
         return candidate, vouched
-
-
-def _has_sources(find: Find) -> bool:
-    return bool(find.policy.evidence) and not (find.is_trim or decision.is_salvaged(find))
 
 
 def preview(plan: Iterable[Item], scope: Scope, pool: Pool, on_progress: OnProgress) -> Iterator[Result]:

@@ -19,7 +19,7 @@ from dua_clean.model import display, paths
 from dua_clean.model.candidate import Saved
 from dua_clean.model.host import Host
 from dua_clean.model.usage import Identity, Usage
-from dua_clean.model.vouched import Stamps, Vouched, joined
+from dua_clean.model.vouched import Stamps, Vouched, is_noted, joined, merge
 from dua_clean.system import mounts, steps, textfile
 from dua_clean.system.pool import Pool
 from dua_clean.system.steps import Step, Steps
@@ -31,6 +31,7 @@ _FEW = 200  # files, which one task takes
 _NEARLY_FULL = 16 << 20
 _BLOCK, _SPARE = 4096, 32 << 10  # the second is for a recipe, and for directories
 _LARGEST_LIST = 1 << 30
+LookAgain = Callable[[dict[str, bytes]], Steps[Vouched]]  # from what the last look had compared
 
 
 class _List(TypedDict):
@@ -107,17 +108,29 @@ class Saving:
             safe, places = (yield from self.save(place, left)), []
         raise OSError("something keeps writing in it")
 
-    def save_alone(self, pool: Pool) -> str | None:
-        """For what then goes in another way. Returns what failed."""
+    def save_alone(self, pool: Pool, look_again: LookAgain | None = None) -> str | None:
+        """For what then goes in another way, or later. Returns what failed."""
 
         def attempt() -> Steps[str | None]:
-            try:
-                yield from self.save(self._origin, self._vouched)
-            except OSError as error:
-                return display.cause(error)
-            return None
+            found, safe = self._vouched, self._vouched.files
+            for _ in range(_ROUNDS):
+                try:
+                    for stamps in (yield from self.save(self._origin, found)) if found.rest else ():
+                        merge(safe, stamps)
+                except OSError as error:
+                    return display.cause(error)
+                found = (yield from look_again(found.compared)) if look_again else Vouched()
+                found.rest = {
+                    name: one for name, one in found.rest.items() if not is_noted(safe, name, one.stamp)
+                }
+                if found.obstacle:
+                    return found.obstacle.text
+                if not found.rest:
+                    self._vouched = Vouched(safe)
+                    return None
+            return "something keeps writing in it"
 
-        return steps.wait_for(pool, attempt()) if self._vouched.rest else None
+        return steps.wait_for(pool, attempt())
 
     def save(self, place: str, vouched: Vouched) -> Steps[list[Stamps]]:
         """The recipe and the archives. Returns the stamps of what was packed."""
@@ -129,8 +142,9 @@ class Saving:
             if (wanted := self._contents(place, part, vouched)).files:
                 size, stamps = yield from self._archives.store(self.batch, wanted)
                 packed.append({joined(part, directory): names for directory, names in stamps.items()})
-                before = self.saved or Saved(0, 0, tuple(vouched.changed[:MOST_NAMED]))
-                self.saved = before._replace(files=before.files + len(wanted.files), size=before.size + size)
+                before = self.saved or Saved(0, 0, ())
+                changed = tuple(dict.fromkeys((*before.changed, *vouched.changed)))[:MOST_NAMED]
+                self.saved = Saved(before.files + len(wanted.files), before.size + size, changed)
         return packed
 
     def _contents(self, place: str, part: str, vouched: Vouched) -> Contents:

@@ -14,6 +14,7 @@ from typing import Literal, TypedDict
 from dua_clean.disposal import moves, tombstones
 from dua_clean.disposal.delete import Deleter, Ending
 from dua_clean.disposal.journal import Journal
+from dua_clean.disposal.saving import Saving
 from dua_clean.model import display, paths
 from dua_clean.model.action import RemoveWorktree
 from dua_clean.model.candidate import Find
@@ -64,7 +65,9 @@ def copy_beside(find: Find, slot: str) -> None:
     textfile.replace(f"{saved}/record.json", json.dumps(record).encode() + b"\n", 0o600)
 
 
-def remove(find: Find, deleter: Deleter, journal: Journal, warn: Callable[[str], None]) -> None:
+def remove(
+    find: Find, deleter: Deleter, journal: Journal, warn: Callable[[str], None], saving: Saving | None = None
+) -> None:
     if not isinstance(find.action, RemoveWorktree) or os.path.lexists(find.path):
         return
     entry = find.action.entry
@@ -80,8 +83,8 @@ def remove(find: Find, deleter: Deleter, journal: Journal, warn: Callable[[str],
         with moves.opened(entry) as descriptor:
             identity = identify(descriptor)
         # Not among the other entries, where Git would take it for one.
-        if not deleter.bury(entry, identity, 0, done, tombstone=tombstones.beside(paths.parent(entry))):
-            deleter.remove_in_place(entry, identity, done)
+        if not deleter.bury(entry, identity, 0, done, saving, tombstones.beside(paths.parent(entry))):
+            deleter.remove_in_place(entry, identity, done, saving)
     except OSError as error:
         warn(f"{display.cause(error)}; `git worktree prune` removes that entry")
 

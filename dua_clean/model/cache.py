@@ -15,10 +15,13 @@ def _no_archive(cache: str, package: str) -> Iterable[Expected]:
 
 
 class Sources(NamedTuple):
-    """Unpacked packages that are read in place, so that people edit them. A deletion saves such files."""
+    """Unpacked packages that are read in place, so that people edit them.
+
+    A deletion saves each of their files that `files` does not vouch for.
+    """
 
     each: str = ""  # a glob for their directories; unless the cache's `more_children` gives them
-    marks: tuple[str, ...] = ()  # the names of files that the tool adds to one, once it is unpacked
+    marks: tuple[str, ...] = ()  # gitignore lines, for the tool's own files in one
     files: Callable[[str, str], Iterable[Expected]] = _no_archive  # from the cache and one of them
 
 

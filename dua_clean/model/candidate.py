@@ -65,10 +65,13 @@ class Policy(NamedTuple):
     salvaged: bool = False  # a deletion saves each file that nothing vouches for
     evidence: tuple[Callable[..., Evidence], ...] = ()  # each takes the find and the scope
     private: tuple[tuple[str, ...], ...] = ()  # lists of gitignore lines, which vouch by place
-    settings: tuple[str, ...] = ()  # gitignore lines, for all that is saved of one that is not `salvaged`
+    worth_saving: tuple[
+        Callable[[str], list[str]], ...
+    ] = ()  # each names files of one that is not `salvaged`
     trim: Callable[..., Dead] | None = None  # takes the find and a visit
     is_evidence: bool = False  # installs that stay need a part of it, so it is only ever trimmed
     serves: str = ""  # for a store that can be trimmed, the ecosystem whose installs use it
+    dead: tuple[str, ...] = ()  # the paths that a trim's command takes
 
     def stricter(self, other: Policy) -> Policy:
         return Policy(
@@ -86,10 +89,11 @@ class Policy(NamedTuple):
             self.salvaged or other.salvaged,
             self.evidence + other.evidence,
             self.private + other.private,
-            self.settings + other.settings,
+            self.worth_saving + other.worth_saving,
             self.trim,
             self.is_evidence,
             self.serves,
+            self.dead,
         )
 
 

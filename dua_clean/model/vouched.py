@@ -27,6 +27,11 @@ def note(stamps: Stamps, path: str, stamp: Stamp) -> None:
     stamps.setdefault(directory, {})[name] = stamp
 
 
+def is_noted(stamps: Stamps, path: str, stamp: Stamp) -> bool:
+    directory, _, name = path.rpartition("/")
+    return stamps.get(directory, {}).get(name) == stamp
+
+
 def merge(stamps: Stamps, more: Stamps) -> None:
     for directory, names in more.items():
         stamps.setdefault(directory, {}).update(names)
@@ -72,5 +77,6 @@ class Vouched:
     copies: list[Copy] = field(default_factory=list)
     touches: list[Touch] = field(default_factory=list)
     dropped: list[int] = field(default_factory=list)  # the sizes of files that a person chose not to save
+    compared: dict[str, bytes] = field(default_factory=dict)  # the state of each of a cache's packages
     too_large: Reason | None = None
     obstacle: Reason | None = None  # why the rest cannot be saved

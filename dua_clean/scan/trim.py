@@ -47,6 +47,8 @@ def narrowed(find: Find, visit: Visit, disk: Disk) -> Find:
     elif is_trim and not any(reason.code is Code.DEAD for reason in reasons):
         reasons.append(proof(Code.DEAD, "its tool's own records prove a part of it dead"))
     policy, action = find.policy, _action(dead, pieces, going)
+    if isinstance(action, RunCommand):
+        policy = policy._replace(dead=going)
     if is_trim:
         kept = policy.inspections[:-1] if find.kind is Kind.CACHE else ()
         policy = policy._replace(inspections=kept, data=(), without_git=(), salvaged=False)

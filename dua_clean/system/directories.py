@@ -4,6 +4,8 @@ import fcntl
 import os
 import struct
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 
 from dua_clean.model.usage import Identity
 
@@ -47,3 +49,18 @@ def names_in(directory: str) -> list[str]:
         return sorted(os.listdir(directory))
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def files_below(top: str) -> Iterator[tuple[str, os.stat_result]]:
+    """All but the directories, by their paths below `top`."""
+    todo = [""]
+    while todo:
+        above, entries = todo.pop(), []
+        with suppress(FileNotFoundError), os.scandir(f"{top}/{above}") as listing:
+            entries = list(listing)
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                todo.append(f"{above}{entry.name}/")
+            else:
+                with suppress(FileNotFoundError):
+                    yield above + entry.name, entry.stat(follow_symlinks=False)

@@ -18,7 +18,7 @@ _CACHES = (
           children=("{*,@*/*}/[0-9]*@@@[0-9]*", "{,@*/}*@*@@@[0-9]*/", "@{G,GH,T}@*/", f"{HEX * 12}*.git/",
                     f"{HEX * 12}*.npm", ".tmp/", "links/"),
           signs=("*@@@*", "@*/*@@@*", "*.npm"), programs=("bun", "bunx"), clones=("/*.git", "/@G@*"),
-          sources=Sources("{,@*/}*@*@@@[0-9]*/"),
+          sources=Sources("{*@*@@@[0-9]*,@*/*@*@@@[0-9]*,@G@*,@GH@*,@T@*,links/*}/"),
           doubts=(("links/*", download("projects may link into its global store")),)),
 )
 # fmt: on

@@ -43,6 +43,10 @@ def package(name):
 
 @pytest.fixture
 def channel(home):
+    return local_channel(home)
+
+
+def local_channel(home):
     made = {f"{name}-1-0.tar.bz2": package(name) for name in ("left", "right", "unused")}
     index = {"info": {"subdir": "noarch"}, "packages": {file: entry for file, (_, entry) in made.items()}}
     files = {file: data for file, (data, _) in made.items()} | {"repodata.json": json.dumps(index)}

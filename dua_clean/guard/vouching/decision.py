@@ -37,8 +37,6 @@ def vouch(
 ) -> Steps[Vouched]:
     """`on_files` hears of each number of files that has been compared."""
     try:
-        if not is_salvaged(find):
-            return (yield from unvouched(find.path, find.policy.settings))
         vouched = yield from _vouch(find, scope, known, on_files)
         vouched.too_large = yield from too_large(find.path, vouched, size)
     except OSError as error:
@@ -53,13 +51,13 @@ def vouch_for_small(scope: Scope, todo: list[tuple[Find, int]]) -> list[Vouched]
 
 
 def unvouched(top: str, lines: tuple[str, ...] = ("*",)) -> Steps[Vouched]:
-    """With no evidence asked: the files that match these gitignore lines are the rest."""
+    """With no evidence asked: the files that match these gitignore lines are the rest. Others may go."""
     vouched, wanted = Vouched(), patterns.from_lines(lines)
     others = yield from _list(top, None, vouched)
-    for directory, names in others.items():
-        names[:] = [name for name in names if wanted.excluding(os.fsencode(joined(directory, name)), False)]
     vouched.directories = [name for name in vouched.directories if wanted.excluding(os.fsencode(name))]
-    yield from _size(top, others, vouched)
+    yield from add_to_rest(top, others, vouched)
+    for name in [name for name in vouched.rest if not wanted.excluding(os.fsencode(name), False)]:
+        note(vouched.files, name, vouched.rest.pop(name).stamp)
     return vouched
 
 
@@ -77,7 +75,7 @@ def _vouch(find: Find, scope: Scope, known: Known, on_files: Callable[[int], Non
     compared = yield from _compare(top, packages, known, on_files)
     merge(vouched.files, compared.equal)
     yield from _take_outputs(top, [output for _, one in said for output in one.outputs], others, vouched)
-    yield from _size(top, others, vouched)
+    yield from add_to_rest(top, others, vouched)
     for path in (path for _, one in said for path in one.private_files if paths.within(path, top)):
         if file := vouched.rest.pop(name := paths.relative(path, top), None):
             note(vouched.files, name, file.stamp)
@@ -149,7 +147,7 @@ def _take_outputs(
         vouched.directories += part
 
 
-def _size(top: str, others: dict[str, list[str]], vouched: Vouched) -> Steps[None]:
+def add_to_rest(top: str, others: dict[str, list[str]], vouched: Vouched) -> Steps[None]:
     left = []
     for directory, names in others.items():
         taken = vouched.files.get(directory, ())

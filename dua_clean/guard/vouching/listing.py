@@ -60,7 +60,11 @@ def _sort(
             found.places.append(prefix + name)
         elif is_directory:
             yield prefix + name
-        elif is_private or (private is not None and _has_source(f"{top}/{prefix}{name}", entry)):
+        elif is_private or (
+            private is not None
+            and entry.is_file(follow_symlinks=False)
+            and is_bytecode(f"{top}/{prefix}{name}")
+        ):
             with suppress(FileNotFoundError):
                 stamp = stamp_of(entry.stat(follow_symlinks=False))
                 found.vouched.setdefault(directory, {})[name] = stamp
@@ -68,8 +72,9 @@ def _sort(
             found.others.setdefault(directory, []).append(name)
 
 
-def _has_source(path: str, entry: os.DirEntry[str]) -> bool:
-    for source_of in _SOURCES_OF if entry.is_file(follow_symlinks=False) else ():
+def is_bytecode(path: str) -> bool:
+    """Of a source that exists."""
+    for source_of in _SOURCES_OF:
         with suppress(OSError):
             if (source := source_of(path)) and os.path.isfile(source):
                 return True

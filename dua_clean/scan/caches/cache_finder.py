@@ -127,9 +127,9 @@ def _packages(
     sources: Sources, more: Callable[[str, Host], Iterable[str]] | None, find: Find, scope: Scope
 ) -> Evidence:
     named = more(find.path, scope.host) if more else children.matches(find.path, [sources.each])
-    real = (path for path in named if os.path.realpath(path) == path)
+    real = (path for path in named if os.path.realpath(path) == path and os.path.isdir(path))
     packages = [Package(path, (path,), partial(sources.files, find.path, path)) for path in real]
-    return Evidence(packages, generated=sources.marks)
+    return Evidence(packages, private=sources.marks)
 
 
 def _located(scope: Scope) -> list[tuple[Cache, str]]:

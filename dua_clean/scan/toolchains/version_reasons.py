@@ -27,7 +27,7 @@ _POLICY = Policy(
     precious=((*_DATABASES, *_FIXTURES),),
     data=((*DATA, *_FIXTURES),),
     inspections=(Inspection(later_files.describe, needs_rows=True),),
-    settings=later_files.SETTINGS,
+    worth_saving=(later_files.worth_saving,),
 )
 _WITH_DATA = _POLICY._replace(precious=((*_DATABASES, *_IN_DATA, *_FIXTURES),))
 

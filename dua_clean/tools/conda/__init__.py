@@ -1,7 +1,7 @@
 """conda, mamba and micromamba."""
 
 from dua_clean.model import paths
-from dua_clean.model.cache import Cache
+from dua_clean.model.cache import Cache, Sources
 from dua_clean.model.candidate import Find
 from dua_clean.model.content import Tree
 from dua_clean.model.host import Host
@@ -75,6 +75,7 @@ _CACHES = (
                       f"{root}/pkgs"), disposable("conda"), separator=",",
             children=(f"cache/{HEX * 8}*", "cache/repodata_shards.db*", "cache/shards/"),
             more_children=lazy(f"{__name__}.store", "unused"),
+            sources=Sources(marks=("/info/",), files=lazy(f"{__name__}.packages", "in_its_list")),
             stays=("urls", "urls.txt", "*.lock", "cache/*.lock"), signs=("urls.txt", "*/info/index.json"),
             locks=("*.lock", "cache/*.lock"), programs=("conda", "mamba", "micromamba"))
       for root in _ROOTS),

@@ -89,6 +89,12 @@ def _expected(environment: str, record: str) -> list[Expected]:
     return found
 
 
+def in_its_list(store: str, package: str) -> list[Expected]:
+    """Of a package that is unpacked in `pkgs`."""
+    listed: _Files = formats.json(textfile.read_text(f"{package}/info/paths.json", LARGEST), _Files)
+    return [Expected(one.path, "sha256", bytes.fromhex(one.sha256)) for one in listed.paths if one.sha256]
+
+
 def _is_its_own(path: str) -> bool:
     """A hard link was hashed as the cache had it, where another environment may have edited it."""
     return os.path.lexists(path) and os.lstat(path).st_nlink == 1

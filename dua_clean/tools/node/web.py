@@ -69,12 +69,12 @@ _RULES = (
 _HEADERS = "{,iojs-}[0-9]*.[0-9]*.[0-9]*/"
 _CACHES = (
     native("node-gyp", "node-gyp", "$npm_config_devdir", children=(_HEADERS,), signs=("*/installVersion",),
-           sources=Sources(_HEADERS, ("installVersion",))),
+           sources=Sources(_HEADERS, ("/installVersion",))),
     fixed("node-gyp", "~/.node-gyp", children=(_HEADERS,), signs=("*/installVersion",),
-          sources=Sources(_HEADERS, ("installVersion",))),
+          sources=Sources(_HEADERS, ("/installVersion",))),
     native("electron", "electron", "$electron_config_cache",
            children=(f"{{{HEX * 64}/,https*/,}}{{*-v[0-9]*.zip,SHASUMS256.txt*}}",)),
-    native("typescript", "typescript", sources=Sources("[0-9]*.[0-9]*/node_modules/@types/*/"),
+    native("typescript", "typescript", sources=Sources("[0-9]*.[0-9]*/node_modules/"),
            children=("[0-9]*.[0-9]*/{node_modules/,package.json,package-lock.json}",)),
     fixed("prisma", *xdg("prisma"), children=(f"master/{HEX * 40}/",)),
     Cache("playwright", xdg("ms-playwright", "$PLAYWRIGHT_BROWSERS_PATH"),

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from dua_clean.model.cache import Cache
+from dua_clean.model.cache import Cache, Sources
 from dua_clean.model.lazy import lazy
 from dua_clean.model.rule import Rule
 from dua_clean.model.tool import Installer, Setting, Tool
@@ -49,6 +49,8 @@ _RULES = (
 CACHE = Cache("yarn", xdg("yarn", "$YARN_CACHE_FOLDER"), disposable("Yarn 1"),
               library("Yarn", "$YARN_CACHE_FOLDER", "$XDG_CACHE_HOME/yarn"), "yarn install",
               children=("v[0-9]/npm-*/", "v[0-9]/.tmp/*"), clones=("/v[0-9]/.tmp/*",),
+              sources=Sources("v[0-9]/npm-*/", (".yarn-tarball.tgz", ".yarn-metadata.json", ".bin/"),
+                              lazy(f"{__package__}.yarn_cache", "in_its_tarball")),
               trim=lazy(f"{__package__}.yarn_cache", "unused"), is_evidence=True, serves="Node")
 BERRY_CACHE = Cache("yarn-berry", _global("cache"), download("Plug'n'Play projects run straight from it"),
                     rebuild="yarn install", children=("*-*.zip",), stays=(".gitignore",),

@@ -10,7 +10,7 @@ from functools import partial
 from dua_clean.model import paths
 from dua_clean.model.candidate import Find
 from dua_clean.model.dead import Dead, Piece
-from dua_clean.model.evidence import Package
+from dua_clean.model.evidence import Expected, Package
 from dua_clean.model.host import Host
 from dua_clean.model.visit import Visit
 from dua_clean.system import formats, globs, textfile
@@ -55,6 +55,12 @@ def packages_in(install: Install, modules: str, host: Host) -> Iterator[Package]
             if tarball := next(filter(os.path.isfile, tarballs), None):
                 digest = archives.Digest("sha1", sha1) if sha1 else None
                 yield Package(tarball, (directory,), partial(archives.tarball_files, tarball, digest))
+
+
+def in_its_tarball(cache: str, entry: str) -> Iterator[Expected]:
+    for tarball in globs.existing(entry, "{,node_modules/*/,node_modules/@*/*/}.yarn-tarball.tgz"):
+        below = os.path.relpath(paths.parent(tarball), entry)
+        yield from (one._replace(name=f"{below}/{one.name}") for one in archives.tarball_files(tarball, None))
 
 
 def unused(find: Find, visit: Visit) -> Dead:

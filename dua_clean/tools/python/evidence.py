@@ -15,10 +15,17 @@ from dua_clean.model.options import Scope
 from dua_clean.system import globs, textfile
 from dua_clean.tools.python import pyvenv
 from dua_clean.tools.python.origins import Origins
-from dua_clean.tools.python.packages import Package, digest_of, environments_in, installed, listed_in
+from dua_clean.tools.python.packages import (
+    Package,
+    digest_of,
+    environments_in,
+    in_directory,
+    installed,
+    listed_in,
+)
 from dua_clean.tools.python.records import GENERATED
 from dua_clean.tools.shared.records import LARGEST
-from dua_clean.tools.shared.way_back import text_of
+from dua_clean.tools.shared.way_back import has, text_of
 
 ANYWHERE_GENERATED = tuple(f"**{line}" if line.startswith("/") else line for line in GENERATED)
 
@@ -30,6 +37,12 @@ def virtualenv(find: Find, scope: Scope) -> Evidence:
 def virtualenvs(find: Find, scope: Scope) -> Evidence:
     """Those directly in it, as tox, nox and `__pypackages__` keep them."""
     return _of(environments_in(find.path), find, scope)
+
+
+def in_uvs_archive(cache: str, archive: str) -> list[Expected]:
+    packages = installed(archive) if has(archive, "pyvenv.cfg") else in_directory(archive)
+    recorded = (one.metadata for one in packages if one.metadata.endswith(".dist-info"))
+    return [file for metadata in recorded for file in _files(archive, metadata, "")]
 
 
 def _of(environments: list[str], find: Find, scope: Scope) -> Evidence:
@@ -50,7 +63,7 @@ def of_packages(packages: Iterable[Package], top: str, origins: Origins) -> Iter
 
 
 def _files(top: str, metadata: str, wheel: str) -> list[Expected]:
-    site = paths.relative(paths.parent(metadata), top)
+    site = os.path.relpath(paths.parent(metadata), top)
     files = _hashed(textfile.read_text(f"{metadata}/RECORD", LARGEST), site)
     if not wheel:
         return files

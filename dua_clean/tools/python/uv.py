@@ -1,6 +1,6 @@
 """uv: its cache, its Pythons and the tools that it installs."""
 
-from dua_clean.model.cache import Cache
+from dua_clean.model.cache import Cache, Sources
 from dua_clean.model.lazy import lazy
 from dua_clean.model.tool import Setting, Tool
 from dua_clean.model.toolchain import PinFile, VersionManager
@@ -15,6 +15,11 @@ _BUCKETS = (
     "archive", "binaries", "builds", "built-wheels", "environments", "files", "flat-index", "git",
     "interpreter", "osv", "python", "sdists", "simple", "wheels",
 )
+# Beside the wheels, its archives hold the environments of `uvx`.
+_MARKS = (
+    "**/*.dist-info/RECORD*", "/pyvenv.cfg", "/CACHEDIR.TAG", "/.gitignore", "/.lock", "/lib64",
+    "/bin/python*", "/bin/activate*", "/bin/*.bat", "/lib/*/site-packages/_virtualenv.*",
+)
 _CACHES = (
     Cache("uv", xdg("uv", "$UV_CACHE_DIR"), disposable("uv"), rebuild="uv sync",
           children=(*(f"{name}-v{{[0-9],[0-9][0-9]}}/" for name in _BUCKETS), ".tmp??????"),
@@ -22,6 +27,7 @@ _CACHES = (
           signs=("archive-v*", "wheels-v*", "simple-v*", "interpreter-v*", "sdists-v*"),
           commands=(CLEAN,), env=("UV_NO_CACHE=0",), wipes=True, locks=(".lock",),
           clones=("/git-v*/**", "/sdists-v*/**", "/built-wheels-v*/**"),
+          sources=Sources("archive-v*/*/", _MARKS, lazy(f"{__package__}.evidence", "in_uvs_archive")),
           trim=lazy(f"{__package__}.uv_cache", "dead"), serves="Python"),
 )
 

@@ -85,7 +85,7 @@ _CACHES = (
     Cache("cargo", ("$CARGO_HOME/registry", "~/.cargo/registry"), disposable("Cargo"), rebuild="cargo fetch",
           children=(f"cache/{_SOURCE}/*.crate", _CRATES, f"index/{_SOURCE}/"),
           stays=("CACHEDIR.TAG",), locks=_CARGO_LOCKS, clones=("/index/*",),
-          sources=Sources(_CRATES, (".cargo-ok",), _in_its_crate)),
+          sources=Sources(_CRATES, ("/.cargo-ok",), _in_its_crate)),
     Cache("cargo-git", ("$CARGO_HOME/git", "~/.cargo/git"),
           download("its commits may be gone from their remotes"), rebuild="cargo fetch",
           children=(f"db/{_SOURCE}/", f"checkouts/{_SOURCE}/"), stays=("CACHEDIR.TAG",),

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from dua_clean.model import paths
 from dua_clean.model.cache import Cache, Sources
-from dua_clean.model.evidence import Expected
 from dua_clean.model.host import Host
+from dua_clean.model.lazy import lazy
 from dua_clean.model.tool import Setting, Tool
 from dua_clean.model.toolchain import Language, Parsed, PinFile, Request
 from dua_clean.system import formats, globs
@@ -30,18 +30,6 @@ def _modules(store: str, host: Host) -> Iterator[str]:
             todo += globs.existing(path, "*/")
 
 
-def _in_its_zip(store: str, module: str) -> Iterator[Expected]:
-    import hashlib  # only a deletion needs these
-    import zipfile
-
-    name, _, version = paths.relative(module, store).rpartition("@")
-    if os.path.isfile(path := f"{store}/cache/download/{name}/@v/{version}.zip"):
-        with zipfile.ZipFile(path) as archive:
-            for entry in archive.infolist():
-                below = entry.filename.partition("@")[2].partition("/")[2]
-                yield Expected(below, "sha256", hashlib.sha256(archive.read(entry)).digest(), entry.file_size)
-
-
 # fmt: off
 _CACHES = (
     Cache("go-build", xdg("go-build", "$GOCACHE"), disposable("Go"),
@@ -52,7 +40,7 @@ _CACHES = (
           env=("GOMODCACHE={path}", "GOTOOLCHAIN=local", "GOFLAGS=-modcacherw"),
           children=("cache/download", "cache/vcs"), more_children=_modules, stays=("cache/lock",),
           signs=("cache/download",), locks=("cache/lock",), clones=("/cache/vcs/*",),
-          sources=Sources(files=_in_its_zip)),
+          sources=Sources(files=lazy(f"{__name__}.modules", "files_of"))),
 )
 # fmt: on
 
