@@ -12,7 +12,7 @@ from dua_clean.guard.vouching import decision, listing
 from dua_clean.guard.vouching.contents import digest_of
 from dua_clean.model import display, paths, patterns
 from dua_clean.model.action import RemovePaths
-from dua_clean.model.candidate import Candidate, Find, Kind
+from dua_clean.model.candidate import Candidate, Find
 from dua_clean.model.evidence import Expected, Package
 from dua_clean.model.options import Scope
 from dua_clean.model.patterns import Patterns
@@ -33,7 +33,7 @@ class _Found:
 
 
 def may_hold_work(find: Find) -> bool:
-    has_sources = find.kind is Kind.CACHE and bool(find.policy.evidence)
+    has_sources = bool(find.policy.evidence and (find.policy.serves or not find.is_trim))
     return (has_sources or bool(find.policy.worth_saving)) and not decision.is_salvaged(find)
 
 
