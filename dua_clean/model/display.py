@@ -41,7 +41,6 @@ def tilde(path: str, home: str) -> str:
     return "~" + path[len(home) :] if home != "/" and paths.within(path, home) else path
 
 
-@lru_cache(maxsize=1024)
 @lru_cache(maxsize=1024)  # thousands of small caches have few sizes
 def size(amount: int, style: str = "metric") -> str:
     if style in _FIXED_UNITS:
