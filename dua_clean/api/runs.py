@@ -69,7 +69,8 @@ class Run(ExitStack):
         [alone] = chain(*self.scanner.recheck([Choice(path, allow_review=True)], explain=True))
         members = [Choice(member, allow_review=True) for member in alone.find.unit]
         together = chain(*self.scanner.recheck(members, explain=True)) if members else ()
-        return next((candidate for candidate in together if candidate.path == path), alone)
+        judged = next((candidate for candidate in together if candidate.path == path), alone)
+        return self.scanner.with_loaders([judged])[0] if judged.ready else judged
 
     def with_ages(
         self, candidates: Sequence[Candidate], glance: bool = False, recent: float = TODAY
@@ -118,7 +119,10 @@ class Run(ExitStack):
         """A dry run, which vouches and says what would be saved."""
         from dua_clean.disposal import outlook  # a listing never needs it
 
-        return outlook.preview(plan, self.scope, self.scanner.pool, self.on_progress)
+        judged = self.scanner.with_loaders([item.candidate for item in plan])
+        yield from (Result.stopped(one) for one in judged if not one.ready)
+        going = (item for item, one in zip(plan, judged, strict=True) if one.ready)
+        yield from outlook.preview(going, self.scope, self.scanner.pool, self.on_progress)
 
     def execute(self, plan: Sequence[Item]) -> Iterator[Result]:
         """One result for each item. One that lies inside another goes with that, or else on its own."""
@@ -132,7 +136,9 @@ class Run(ExitStack):
         left = []
         stopped: list[tuple[Result, Item]] = []
         has_changed = False
-        for result in self.begin_disposal().execute(outermost.values()):
+        disposer = self.begin_disposal()
+        self.scanner.with_loaders([item.candidate for item in plan])
+        for result in disposer.execute(outermost.values()):
             has_changed |= result.disposed
             if not result.candidate.ready and result.candidate.reasons[0].code in _WORTH_ANOTHER_TRY:
                 stopped.append((result, outermost[result.path]))

@@ -47,7 +47,7 @@ _DEPTH = 3
 _FOR_COMMANDS = ("bin", "hooks", "scripts")  # these are entered one level deeper, however much they hold
 _MOST_ENTRIES = 200  # a directory with more holds data
 _MAY_BE_A_SCRIPT = re.compile(r"[^.]*|.*\.(?:(?:ba|z)?sh|py|[cm]?js|rb|pl|command|\d+)").fullmatch
-_NOT_ENTERED = {".git", ".Trash", *SECRET_NAMES, *referrers.DEPENDENCIES}
+NOT_ENTERED = {".git", ".Trash", *SECRET_NAMES, *referrers.DEPENDENCIES}
 
 
 class Launches(NamedTuple):
@@ -92,10 +92,14 @@ def is_shell(script: str) -> bool:
     return bool(_SHELL.search(first)) if first.startswith("#!") else script.endswith((".sh", ".bash", ".zsh"))
 
 
+def closed_places(host: Host) -> set[str]:
+    """Caches, the homes of tools and the like, which are not searched for the user's programs."""
+    return {host.state_dir, *locations.locate((*referrers.KEEP_NOTHING, *catalog.HOMES, "<cache>"), host)}
+
+
 def in_dot_directories(host: Host, memo: Memo) -> Iterator[str]:
-    """The executable files near the top of them, outside caches and the homes of tools."""
-    closed = {*memo.resolver.doubtful, host.state_dir}
-    closed.update(locations.locate((*referrers.KEEP_NOTHING, *catalog.HOMES, "<cache>"), host))
+    """The executable files near the top of them."""
+    closed = closed_places(host) | memo.resolver.doubtful
     tops, _ = memo.get(_listed, memo, host.home, None)
     todo = [
         (top, _DEPTH + 1 if top == f"{host.home}/.local" else _DEPTH)
@@ -108,7 +112,7 @@ def in_dot_directories(host: Host, memo: Memo) -> Iterator[str]:
         is_for_commands = name in _FOR_COMMANDS
         if depth < (0 if is_for_commands else 1):
             continue
-        if directory not in closed and name not in _NOT_ENTERED and not name.startswith(TOMBSTONE_PREFIX):
+        if directory not in closed and name not in NOT_ENTERED and not name.startswith(TOMBSTONE_PREFIX):
             most = None if is_for_commands or depth >= _DEPTH else _MOST_ENTRIES
             below, executables = memo.get(_listed, memo, directory, most)
             todo += ((inner, depth - 1) for inner in below)

@@ -14,7 +14,7 @@ from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model import paths
 from dua_clean.model.candidate import Candidate, Choice, Find, Findings, Kind
 from dua_clean.model.options import Scope
-from dua_clean.model.reasons import Reason, Status
+from dua_clean.model.reasons import Code, Reason, Status, hold
 from dua_clean.model.usage import Usage
 from dua_clean.scan import registry
 from dua_clean.scan.examiner import Examiner
@@ -88,6 +88,7 @@ class Scanner:
         self._dependents = 0, Dependents((), scope.host)  # after how many needs they were made from
         self._waiting: deque[Callable[[], None]] = deque()  # each starts work on one find
         self._met: set[str] = set()
+        self._asked_for_loaders: set[str] = set()
         self._checking = Checking()
         self.stopwatch = Stopwatch()
         self._examined: list[Examined] = []
@@ -136,6 +137,22 @@ class Scanner:
         self._ask_for_remarks()
         chosen = ([verdict.as_chosen(one, by_path[one.path]) for one in batch] for batch in self._judged())
         yield from self._settled(chosen, choices=choices)
+
+    def with_loaders(self, going: Sequence[Candidate]) -> list[Candidate]:
+        """Each, but kept if a program that stays loads a library from it. The last checks know that too."""
+        from dua_clean.scan import loaders  # a listing never needs them
+        from dua_clean.system import steps
+
+        unasked = [one.find for one in going if one.path not in self._asked_for_loaders]
+        self._asked_for_loaders.update(find.path for find in unasked)
+        try:
+            needs = steps.wait_for(self.pool, loaders.needs(self.scope, unasked))
+        except OSError as error:
+            self._walk.failure = hold(Code.UNREADABLE, f"the search for programs was cut short: {error}")
+            return [one.with_reasons(self._walk.failure) for one in going]
+        self._walk.needs += needs
+        kept = {one.path: one for one in Dependents(needs, self.scope.host).settled(going, (), selected=True)}
+        return [kept.get(one.path, one) for one in going]
 
     def begin_last_checks(self) -> None:
         self._begin(_DISPOSAL_EVIDENCE_AGE)

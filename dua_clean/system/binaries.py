@@ -10,6 +10,7 @@ _ELF_64, _MACH_O_64 = b"\x7fELF\x02\x01", b"\xcf\xfa\xed\xfe"
 _LOAD, _DYNAMIC = 1, 2  # kinds of segment
 _NEEDED, _STRINGS, _PATHS = 1, 5, (15, 29)  # tags: a library, the table of names, and RPATH and RUNPATH
 _MOST = 1 << 16
+_BESIDE = r"^(?:\$ORIGIN|\$\{ORIGIN\}|@loader_path|@executable_path)"
 
 
 def library_paths(program: str, head: bytes) -> list[str]:
@@ -22,7 +23,7 @@ def library_paths(program: str, head: bytes) -> list[str]:
             found = _in_elf(descriptor, head) if head.startswith(_ELF_64) else _in_mach_o(descriptor, head)
         finally:
             os.close(descriptor)
-        named = (os.fsdecode(path).replace("$ORIGIN", os.path.dirname(program)) for path in found)
+        named = (re.sub(_BESIDE, lambda _: os.path.dirname(program), os.fsdecode(path)) for path in found)
         return [path for path in named if path.startswith("/")]
     return []
 
@@ -40,9 +41,10 @@ def _in_elf(descriptor: int, head: bytes) -> list[bytes]:
                     yield os.pread(descriptor, 4096, address - start + offset).partition(b"\0")[0]
 
     found = [path for text in texts(*_PATHS) for path in text.split(b":")]
-    return found + [path + b"/" + name for path in found if path[:1] == b"/" for name in texts(_NEEDED)]
+    needed = list(texts(_NEEDED))  # one that has no name of its own is there by its full path
+    return found + needed + [path + b"/" + name for path in found if path for name in needed]
 
 
 def _in_mach_o(descriptor: int, head: bytes) -> list[bytes]:
     [length] = struct.unpack_from("<20xI", head)
-    return re.findall(rb"(?<=\0)/[^\0]+", os.pread(descriptor, min(length, _MOST), 32))
+    return re.findall(rb"(?<=\0)[/@][^\0]+", os.pread(descriptor, min(length, _MOST), 32))

@@ -30,8 +30,12 @@ def read_bytes(path: str, limit: int = SMALL) -> bytes:
 
 def read_start(path: str, length: int = 1024) -> bytes:
     """Its first bytes, or none if it cannot be read."""
-    with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-        return file.read(length) or b""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return os.read(descriptor, length)
+        finally:
+            os.close(descriptor)
     return b""
 
 
