@@ -1,7 +1,7 @@
 """Puts a find through the checks: first those on the disk, then those in a snapshot."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -26,17 +26,25 @@ def needs_checks(find: Find) -> bool:
     return bool(find.rule) and Status.SKIP not in map(_status, find.reasons)
 
 
-def on_disk(find: Find, tree: Tree | None, disk: Disk, explain: bool) -> tuple[Reason, ...]:
-    said = _ask(ON_DISK, disk.scope.options, explain, find, tree, disk) if needs_checks(find) else []
-    if explain and not find.rule:  # whoever has just kept a project asks about that, and not its artifacts
-        said = list(out_of_bounds(find, disk))
-    # Last, because every other answer is void if the directory went away meanwhile.
-    void = _vanished(find, tree.usage if tree else Usage()) if find.rule else None
-    return (void,) if void else tuple(dict.fromkeys((*find.reasons, *said)))
+def on_disk(sized: Sequence[tuple[Find, Tree | None]], disk: Disk, explain: bool) -> list[tuple[Reason, ...]]:
+    questions = [(find, tree, disk) if needs_checks(find) else None for find, tree in sized]
+    verdicts = []
+    for (find, tree), said in zip(sized, _ask(ON_DISK, disk.scope.options, explain, questions), strict=True):
+        if (
+            explain and not find.rule
+        ):  # whoever has just kept a project asks about that, and not its artifacts
+            said += out_of_bounds(find, disk)
+        # Last, because every other answer is void if the directory went away meanwhile.
+        void = _vanished(find, tree.usage if tree else Usage()) if find.rule else None
+        verdicts.append((void,) if void else tuple(dict.fromkeys((*find.reasons, *said))))
+    return verdicts
 
 
-def in_snapshot(find: Find, snapshot: Snapshot, options: Options, explain: bool) -> list[Reason]:
-    return _ask(IN_SNAPSHOT, options, explain, snapshot, find) if needs_checks(find) else []
+def in_snapshot(
+    finds: Iterable[Find], snapshot: Snapshot, options: Options, explain: bool
+) -> list[list[Reason]]:
+    questions = [(snapshot, find) if needs_checks(find) else None for find in finds]
+    return _ask(IN_SNAPSHOT, options, explain, questions)
 
 
 def as_chosen(candidate: Candidate, choice: Choice) -> Candidate:
@@ -45,21 +53,27 @@ def as_chosen(candidate: Candidate, choice: Choice) -> Candidate:
     return candidate.with_reasons(*_differences(candidate, choice)) if candidate.ready else candidate
 
 
-def _ask(checks: tuple[Check, ...], options: Options, explain: bool, *question: Any) -> list[Reason]:
-    said: list[Reason] = []
+def _ask(
+    checks: tuple[Check, ...], options: Options, explain: bool, questions: Sequence[tuple[Any, ...] | None]
+) -> list[list[Reason]]:
+    """The answers to each question. One check is put to all of them before the next, which is quicker."""
+    answers: list[list[Reason]] = [[] for _ in questions]
+    asked = [(question, said) for question, said in zip(questions, answers, strict=True) if question]
     for ask, all_clear, lifted_by in checks:
         if lifted_by and getattr(options, lifted_by):
             continue
-        before = len(said)
-        try:
-            said += ask(*question)
-        except GitError as error:
-            said[before:] = [hold(Code.GIT_ERROR, f"Git's answer is unknown: {error}")]
-        except OSError as error:
-            said[before:] = [hold(Code.UNREADABLE, display.cause(error))]
-        if explain and all_clear and len(said) == before:
-            said.append(all_clear)
-    return said
+        for question, said in asked:
+            try:
+                answer = [*ask(*question)]
+            except GitError as error:
+                answer = [hold(Code.GIT_ERROR, f"Git's answer is unknown: {error}")]
+            except OSError as error:
+                answer = [hold(Code.UNREADABLE, display.cause(error))]
+            if answer:
+                said += answer
+            elif explain and all_clear:
+                said.append(all_clear)
+    return answers
 
 
 def _vanished(find: Find, usage: Usage) -> Reason | None:

@@ -241,16 +241,20 @@ class Scanner:
             examined = []
             if has_snapshot:
                 examined, self._examined = self._examined, []
-            yield [self._judge(one, self._checking.explain) for one in examined]
+            yield self._judge(examined)
 
-    def _judge(self, examined: Examined, explain: bool) -> Candidate:
-        find, usage, reasons = examined
-        if isinstance(self._snapshot, Snapshot):
-            reasons += tuple(verdict.in_snapshot(find, self._snapshot, self.scope.options, explain))
-        elif self._snapshot:
-            reasons += (self._snapshot,)
-        candidate = Candidate(find, usage, reasons)
-        return candidate.overruled() if self.scope.options.ignore_idle else candidate
+    def _judge(self, examined: list[Examined]) -> list[Candidate]:
+        snapshot, options = self._snapshot, self.scope.options
+        if isinstance(snapshot, Snapshot):
+            finds = (one.find for one in examined)
+            answers = verdict.in_snapshot(finds, snapshot, options, self._checking.explain)
+        else:
+            answers = [[snapshot] if snapshot else []] * len(examined)
+        judged = [
+            Candidate(find, usage, (*reasons, *more) if more else reasons)
+            for (find, usage, reasons), more in zip(examined, answers, strict=True)
+        ]
+        return [one.overruled() for one in judged] if options.ignore_idle else judged
 
     def _is_fresh(self, snapshot: Snapshot | Reason | None) -> bool:
         return isinstance(snapshot, Snapshot) and time.monotonic() - snapshot.began <= self._max_age

@@ -8,7 +8,7 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Callable, Set
+from collections.abc import Set
 
 from dua_clean.model import paths
 from dua_clean.model.candidate import Find, Findings, Kind
@@ -25,7 +25,8 @@ from dua_clean.system import cloud, exclusions
 from dua_clean.system.resolver import NoAnswer
 
 _DENIED = "macOS keeps some folders closed; to have them searched, give your terminal Full Disk Access"
-_USUAL_TURN, _LONGEST_TURN = 0.03, 0.25  # seconds; the second is for finishing a repository
+_USUAL_TURN, _LONGEST_TURN = 0.02, 0.25  # seconds; the second is for finishing a repository
+_SECONDS_PER_ARTIFACT = 0.0003  # of the turn, for sizing and checking it
 _ROOT, _UNSEARCHED = -1, -2
 
 # A directory to list: its path, its root, its depth, its place, and whether `space` counts it here.
@@ -49,7 +50,7 @@ def is_counted(stop: Stop) -> bool:
 
 
 class Stretch:
-    """`take` is given each artifact, and says whether it is sizing all of it with the lookout.
+    """It enters no artifact that it has `met`. Its caller sizes each with the lookout, or has it `pass_through`.
 
     `plain` gets the directories that hold no hidden name, which spares the checks a look for theirs.
     """
@@ -59,12 +60,10 @@ class Stretch:
         scope: Scope,
         tops: Set[str],
         lookout: Lookout,
-        take: Callable[[Find], bool],
         plain: set[str],
         counting: Counting | None = None,
     ) -> None:
-        self._scope, self._tops, self._lookout, self._take = scope, tops, lookout, take
-        self._plain = plain
+        self._scope, self._tops, self._lookout, self._plain = scope, tops, lookout, plain
         self._wants_artifacts, self._wants_worktrees = (
             Kind.ARTIFACT in scope.kinds,
             Kind.WORKTREE in scope.kinds,
@@ -81,6 +80,7 @@ class Stretch:
         self._asks_all = has_hidden_mounts or scope.host.platform == "darwin"
         self._least, self._apart = counting or (0, frozenset())
         self.tally = Tally()
+        self.met: list[tuple[Find, list[str] | None]] = []  # each with its subdirectories, if it was listed
         self._large: list[LargeFile] = []
         self._todo: list[Stop] = []
         self._worktrees: list[Find] = []
@@ -105,7 +105,7 @@ class Stretch:
                     self._visit(path, root, depth, place, counts) if place else self._begin(root)
                 except OSError as error:
                     self._report(path, root, error)
-            taken = time.monotonic() - began
+            taken = time.monotonic() - began + len(self.met) * _SECONDS_PER_ARTIFACT
             if (
                 len(todo) >= most_left
                 or taken > _LONGEST_TURN
@@ -142,9 +142,10 @@ class Stretch:
             subdirectories, _, size = self._lookout.read(root, least)
             self._branch(root, root, 0, place, subdirectories, self._count(root, size))
             return
-        if reached != root:
+        if reached == root:
+            self._met_artifact(root, root, match, place, None)
+        else:
             self._notes.append(f"{root} is not searched: {match.around(reached)}.")
-        if reached != root or not self._met_artifact(root, root, match, place):
             self._todo.append(sight_from(root, root))
 
     def _visit(self, path: str, root: str, depth: int, place: Place, counts: bool) -> None:
@@ -160,9 +161,7 @@ class Stretch:
             if ".git" in marks or "HEAD" in marks:
                 self._met_repository(path, root)
         if match or (self._scope.options.names and (match := self._artifacts.match_named(path))):
-            if not self._met_artifact(path, root, match, place):
-                for name in subdirectories:
-                    self._only_sight(paths.child(path, name), root)
+            self._met_artifact(path, root, match, place, subdirectories)
             return
         counts = counts and self._count(path, size)
         if subdirectories:
@@ -195,7 +194,9 @@ class Stretch:
                 self._todo.append((below, root, depth + 1, place, goes_on_counting))
                 if goes_on_counting:
                     continue
-            elif not (place and match and self._met_artifact(below, root, match, place)):
+            elif place and match:
+                self._met_artifact(below, root, match, place, None)
+            else:
                 self._only_sight(below, root)
             if counts:
                 self.tally.passed.append(below)
@@ -231,16 +232,26 @@ class Stretch:
         if self._wants_worktrees:
             self._worktrees += worktree_finder.around(top, root, self._scope)
 
-    def _met_artifact(self, path: str, root: str, match: Match, place: Place) -> bool:
-        """Returns whether the sightings in it are seen to."""
+    def _met_artifact(
+        self, path: str, root: str, match: Match, place: Place, subdirectories: list[str] | None
+    ) -> None:
         if self._wants_worktrees and (
             os.path.lexists(f"{path}/.git") or (path == root and os.path.lexists(f"{path}/HEAD"))
         ):
             self._met_repository(path, root)
-        if not self._wants_artifacts:
-            return False
-        if find := self._offers.offer(path, match, place, root):
-            return self._take(find)
-        if paths.name(path).startswith(TOMBSTONE_PREFIX):
+        if self._wants_artifacts and (find := self._offers.offer(path, match, place, root)):
+            self.met.append((find, subdirectories))
+            return
+        if self._wants_artifacts and paths.name(path).startswith(TOMBSTONE_PREFIX):
             self._tombstones.append(path)
-        return False
+        self.pass_through(path, root, subdirectories)
+
+    def pass_through(self, artifact: str, root: str, subdirectories: list[str] | None) -> None:
+        """For the sightings alone."""
+        if subdirectories is not None:
+            for name in subdirectories:
+                self._only_sight(paths.child(artifact, name), root)
+        elif artifact == root:
+            self._todo.append(sight_from(root, root))
+        else:
+            self._only_sight(artifact, root)

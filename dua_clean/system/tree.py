@@ -16,7 +16,7 @@ from dua_clean.model import patterns
 from dua_clean.model.content import Marker, Rows, Tree, Walk, Watch
 from dua_clean.model.usage import Identity, Usage
 from dua_clean.system import hardlinks
-from dua_clean.system.directories import NO_FOLLOW, identify
+from dua_clean.system.directories import identify
 from dua_clean.system.walker import sum_directories
 
 ENTRIES_PER_TASK = 6000
@@ -51,25 +51,26 @@ def start(top: str) -> list[bytes]:
 
 def start_of(walk: Walk) -> list[bytes]:
     """Of its parts, if it names any. Each may be a file, which `measure` tells apart."""
-    return [os.fsencode(part) for part in walk.parts or (walk.top,)]
+    return list(map(os.fsencode, walk.parts or (walk.top,)))
 
 
 def measure(walk: Walk, todo: list[bytes], notes: Notes | None = None) -> tuple[Sums, list[bytes]]:
     """Sum the directories in `todo`, each with its files."""
     top, notes = os.fsencode(walk.top), notes or Notes()
-    try:
-        identity = _identify(top)
-    except OSError as error:
-        notes.failures.append((top, error.errno or 0))
-        return (0, 0, 0.0, b"", (Marker("unreadable", walk.top, error.strerror or ""),), None, b"", b""), []
-    if walk.parts and (files := _take_files(walk, todo)):
-        return _sum_files(walk, files, identity), todo
     budget = _ENTRIES_AT_FIRST if todo[0] == top else ENTRIES_PER_TASK
     shapes = _REPOSITORY_SHAPES + notes.shapes
     for watch in walk.watches:
         shapes += _shapes(watch.lines, walk.top[len(watch.base.rstrip("/")) + 1 :])
-    asked = walk.apparent_size, shapes, walk.skip, walk.rows, len(top), notes.levels, notes.least
-    tally = sum_directories(todo, identity.device, budget, *asked)
+    asked = walk.apparent_size, shapes, walk.skip, walk.rows, notes.levels, notes.least
+    files = _take_files(walk, todo) if walk.parts else []
+    try:
+        tally = sum_directories(todo, top, 0 if files else budget, *asked)
+    except OSError as error:
+        notes.failures.append((top, error.errno or 0))
+        return (0, 0, 0.0, b"", (Marker("unreadable", walk.top, error.strerror or ""),), None, b"", b""), []
+    identity = Identity(*tally[12])
+    if files:
+        return _sum_files(walk, files, identity), todo
     size, entries, newest, links, noticed, foreign, failures, row_paths, numbers = tally[:9]
     if notes.levels or notes.least:
         notes.named += noticed
@@ -91,7 +92,7 @@ def measure(walk: Walk, todo: list[bytes], notes: Notes | None = None) -> tuple[
 def _take_files(walk: Walk, todo: list[bytes]) -> list[tuple[bytes, os.stat_result]]:
     parts, files = set(map(os.fsencode, walk.parts)), []
     for path in filter(parts.__contains__, todo):
-        with suppress(FileNotFoundError):
+        with suppress(OSError):  # the walker then says what is wrong
             if not stat.S_ISDIR((status := os.lstat(path)).st_mode):
                 files.append((path, status))
     taken = {path for path, _ in files}
@@ -154,8 +155,12 @@ def last_change(
 
     Git's own files do not count, nor does `top` itself, which a removal changes. What cannot be read is old.
     """
-    is_first, device = todo[0] == os.fsencode(top), os.lstat(top).st_dev
-    tally = sum_directories(todo, device, 1 if is_first else budget, False, (), skip | {b".git"}, is_first)
+    is_first = todo[0] == (raw := os.fsencode(top))
+    try:
+        tally = sum_directories(todo, raw, 1 if is_first else budget, False, (), skip | {b".git"}, is_first)
+    except OSError:
+        os.lstat(top)  # one that is not even there has no known age
+        return 0, []
     newest = max(Rows(*tally[7:9]).column("newest_file"), default=0) // 10**9 if is_first else tally[2]
     return newest, [] if newest > enough else todo
 
@@ -166,14 +171,6 @@ def glance(
     """As `last_change`, from the top's own files and about `budget` entries more."""
     newest, todo = last_change(top, enough, skip, todo)
     return max(newest, last_change(top, enough, skip, todo, budget)[0]) if todo else newest, []
-
-
-def _identify(path: bytes) -> Identity:
-    descriptor = os.open(path, NO_FOLLOW)
-    try:
-        return identify(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @lru_cache(maxsize=256)

@@ -29,8 +29,8 @@ def listed(monkeypatch, tmp_path):
         note(os.fsencode(path) + b"\0")
         return real_list(path, *more)
 
-    def sum_directories(todo, device, budget, apparent, shapes, skip, rows, *more):
-        tally = real_sum(todo, device, budget, apparent, shapes, skip, True, *more)
+    def sum_directories(todo, top, budget, apparent, shapes, skip, rows, *more):
+        tally = real_sum(todo, top, budget, apparent, shapes, skip, True, *more)
         note(tally[7])
         return tally if rows else (*tally[:7], b"", b"", *tally[9:])
 

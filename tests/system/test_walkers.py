@@ -92,8 +92,8 @@ def compare(top, seed, mount=None):
     for _ in range(8):
         skip = frozenset(chance.sample([*NAMES, *directories], chance.choice([0, 0, 4])))
         flags = [chance.random() < 0.5 for _ in range(2)]
-        question = os.lstat(top).st_dev, chance.choice([1, 7, 10**6]), flags[0], chance.choice(SHAPES), skip
-        question += flags[1], len(top), chance.choice([0, 1, 3]), chance.choice([0, 1, 5000])
+        question = top, chance.choice([1, 7, 10**6]), flags[0], chance.choice(SHAPES), skip
+        question += flags[1], chance.choice([0, 1, 3]), chance.choice([0, 1, 5000])
         theirs = [top + b"/absent", top + chance.choice([b"", b"/"])]
         ours = theirs.copy()
         while theirs:
@@ -140,12 +140,14 @@ def test_random_trees_with_mounts(home):
 def test_wrong_arguments_are_errors_and_nothing_leaks(home):
     for todo, shapes in (([1], ()), ([b"a\0b"], ()), ([], (1,)), ([], ((b"", "text"),))):
         with pytest.raises((TypeError, ValueError)):
-            native.sum_directories(todo, 0, 1, False, shapes, frozenset(), False)
+            native.sum_directories(todo, b"/", 1, False, shapes, frozenset(), False)
     node(home / "app")
-    question = os.lstat(home).st_dev, 1000, False, ((b"", b""),), frozenset([b"x"]), True, 1, 9, 1
+    question = bytes(home), 1000, False, ((b"", b""),), frozenset([b"x"]), True, 9, 1
     before = sys.getallocatedblocks(), len(os.listdir("/dev/fd"))
     for _ in range(500):
         native.sum_directories([bytes(home), b"/absent"], *question)
+        native.sum_directories([bytes(home)], *question)
+        assert answer(native.sum_directories, [], b"/absent", *question[1:])[0] is FileNotFoundError
         native.list_directory(str(home / "app"), MARKERS, FEW_SHAPES, 1)
     assert sys.getallocatedblocks() < before[0] + 200 and len(os.listdir("/dev/fd")) == before[1]
 

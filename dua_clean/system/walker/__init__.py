@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 NAME = "Python"
-INTERFACE = 2  # `_native` states its own, so that one built from older source is passed over
+INTERFACE = 3  # `_native` states its own, so that one built from older source is passed over
 if TYPE_CHECKING:
     from dua_clean.system.walker import reference as _walker
 else:

@@ -6,6 +6,8 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <sys/ioctl.h>
+
 #include "listing.h"
 
 #define NANOSECONDS 1000000000
@@ -28,6 +30,7 @@ typedef struct {
 
 /* One call of sum_directories: its arguments, and what it has found so far. */
 typedef struct {
+    PyObject *unread_top; /* while it is open, and has not been read */
     PyObject *todo, *skip, *noticed, *foreign, *failures, *outward, *large;
     unsigned long long device, least;
     Py_ssize_t top_length, levels;
@@ -216,12 +219,15 @@ static void close_highest(Sum *sum) {
 /* From its parent if that is open. The directories that are not above it are closed. */
 static int open_next(Sum *sum, const char *path) {
     const char *slash = strrchr(path, '/');
+    int is_top = sum->unread_top && !strcmp(path, PyBytes_AS_STRING(sum->unread_top));
+    sum->unread_top = NULL;
+    if (is_top) return Py_DECREF(sum->open[0].path), sum->open[--sum->depth].descriptor;
     for (; sum->depth; close_deepest(sum)) {
         Open *deepest = &sum->open[sum->depth - 1];
         Py_ssize_t length = PyBytes_GET_SIZE(deepest->path);
         if (!slash || length > slash - path || path[length] != '/') continue;
         if (memcmp(path, PyBytes_AS_STRING(deepest->path), length)) continue;
-        if (length == slash - path) return open_in(deepest->descriptor, slash + 1);
+        if (length == slash - path && slash[1]) return open_in(deepest->descriptor, slash + 1);
         break;
     }
     return open_directory(path);
@@ -279,15 +285,34 @@ static void end(Sum *sum) {
     free(sum->stamps.data);
 }
 
+/* Gives its device, inode and generation. */
+static PyObject *open_top(Sum *sum, PyObject *top) {
+    struct stat own;
+    uint64_t generation = 0;
+    char *path;
+    if (PyBytes_AsStringAndSize(top, &path, NULL)) return NULL;
+    int descriptor = open_directory(path);
+    if (descriptor >= 0) sum->open[sum->depth++] = (Open){Py_NewRef(top), descriptor};
+    if (descriptor < 0 || fstat(descriptor, &own)) return PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, top);
+#ifdef __linux__
+    unsigned char bytes[8] = {0};
+    if (!ioctl(descriptor, _IOR('v', 1, long), bytes)) /* FS_IOC_GETVERSION */
+        for (int n = 0; n < 8; n++) generation = generation << 8 | bytes[n];
+#endif
+    sum->unread_top = top;
+    sum->top_length = PyBytes_GET_SIZE(top);
+    sum->device = own.st_dev;
+    return Py_BuildValue("KKK", sum->device, (unsigned long long)own.st_ino, (unsigned long long)generation);
+}
+
 static PyObject *sum_directories(PyObject *Py_UNUSED(module), PyObject *arguments) {
     Sum sum = {.uid = geteuid(), .newest = INT64_MIN};
-    PyObject *shapes, *tally = NULL;
+    PyObject *top, *shapes, *identity = NULL, *tally = NULL;
     unsigned long long budget;
-    if (!PyArg_ParseTuple(arguments, "O!KKpO!Op|nnK", &PyList_Type, &sum.todo, &sum.device, &budget, &sum.apparent,
-                          &PyTuple_Type, &shapes, &sum.skip, &sum.rows, &sum.top_length, &sum.levels, &sum.least))
+    if (!PyArg_ParseTuple(arguments, "O!SKpO!Op|nK", &PyList_Type, &sum.todo, &top, &budget, &sum.apparent,
+                          &PyTuple_Type, &shapes, &sum.skip, &sum.rows, &sum.levels, &sum.least))
         return NULL;
-    sum.top_length = Py_MAX(sum.top_length, 0);
-    int failed = (sum.has_skip = PyObject_IsTrue(sum.skip)) < 0 || begin(&sum, shapes);
+    int failed = (sum.has_skip = PyObject_IsTrue(sum.skip)) < 0 || begin(&sum, shapes) || !(identity = open_top(&sum, top));
     for (Py_ssize_t left; !failed && (left = PyList_GET_SIZE(sum.todo)) && sum.entries < budget;) {
         PyObject *path = Py_NewRef(PyList_GET_ITEM(sum.todo, left - 1));
         char *checked; /* that it is bytes, and has no NUL */
@@ -297,10 +322,11 @@ static PyObject *sum_directories(PyObject *Py_UNUSED(module), PyObject *argument
     }
     if (!failed) {
         long long seconds = sum.newest / NANOSECONDS - (sum.newest % NANOSECONDS < 0);
-        tally = Py_BuildValue("KKLNOOONNONO", (unsigned long long)sum.size, (unsigned long long)sum.entries, seconds,
+        tally = Py_BuildValue("KKLNOOONNONOO", (unsigned long long)sum.size, (unsigned long long)sum.entries, seconds,
                               bytes_of(&sum.links), sum.noticed, sum.foreign, sum.failures, bytes_of(&sum.row_paths),
-                              bytes_of(&sum.numbers), sum.outward, bytes_of(&sum.stamps), sum.large);
+                              bytes_of(&sum.numbers), sum.outward, bytes_of(&sum.stamps), sum.large, identity);
     }
+    Py_XDECREF(identity);
     end(&sum);
     return tally;
 }
@@ -369,6 +395,6 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddIntConstant(module, "INTERFACE", 2)) Py_CLEAR(module);
+    if (module && PyModule_AddIntConstant(module, "INTERFACE", 3)) Py_CLEAR(module);
     return module;
 }

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import accumulate, filterfalse
 from operator import attrgetter
 
-from dua_clean.system.directories import NO_FOLLOW
+from dua_clean.system.directories import NO_FOLLOW, identify
 
 _SAFE_LENGTH = 1000
 _name, _is_link, _is_directory = attrgetter("name"), os.DirEntry.is_symlink, os.DirEntry.is_dir
@@ -29,6 +29,7 @@ Tally = tuple[
     list[bytes],  # the symlinks that lead out of the top
     bytes,  # stamps
     list[LargeFile],
+    tuple[int, int, int],  # the identity of the top
 ]
 OwnSize = tuple[int, bytes, list[LargeFile]]  # of a directory and its files, with their hard-link rows
 Listing = tuple[list[str], set[str], list[str], bytes, OwnSize | None]
@@ -58,32 +59,38 @@ def list_directory(
     if shapes:
         marks.update(map(os.fsdecode, _finder_of(shapes)(os.fsencode(f"/{'/'.join(names)}/"))))
     if least:
-        tally = sum_directories([raw], own.st_dev, 1, False, (), frozenset(), False, 0, 0, least)
+        tally = sum_directories([raw], raw, 1, False, (), frozenset(), False, 0, least)
         size = None if tally[6] and names else (tally[0], tally[3], tally[11])
     return subdirectories, marks, links, _stamp(raw, own), size
 
 
 def sum_directories(
     todo: list[bytes],
-    device: int,
+    top: bytes,
     budget: int,
     apparent: bool,
     shapes: Shapes,
     skip: Set[bytes],
     rows: bool,
-    top_length: int = 0,
     levels: int = 0,
     least: int = 0,
 ) -> Tally:
     """Take directories from the end of `todo` and sum each with its files, until `budget` entries are.
 
     Their subdirectories join `todo`, but for those whose name or path is in `skip`. One on another
-    device is neither counted nor entered. With `rows`, each directory gives its path, ended by NUL, and
-    the numbers of a `Row`. With `levels`, it stamps so many levels of the top, whose path is `top_length`
-    bytes long, and gives the symlinks that lead out of that. With `least`, it gives the files as large.
+    device than `top` is neither counted nor entered. With `rows`, each directory gives its path, ended by
+    NUL, and the numbers of a `Row`. With `levels`, it stamps so many levels of the top, and gives the
+    symlinks that lead out of that. With `least`, it gives the files as large. Only a top that cannot be
+    opened is an OSError.
 
     It changes the working directory: a bare name is the cheapest to look up.
     """
+    descriptor = _open(top)
+    try:
+        identity = identify(descriptor)
+    finally:
+        os.close(descriptor)
+    device, top_length = identity.device, len(top)
     size = entries = 0
     newest = -(1 << 63)
     uid, has_shape, lstat, is_directory = os.geteuid(), _finder_of(shapes), os.lstat, stat.S_ISDIR
@@ -153,6 +160,7 @@ def sum_directories(
         outward,
         b"".join(stamped),
         large,
+        identity,
     )
 
 
