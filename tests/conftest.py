@@ -2,11 +2,16 @@ import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 
+from dua_clean.guard.links import Links
+from dua_clean.guard.referrers import SYSTEM_COMMANDS
+from dua_clean.scan import scanner
 from dua_clean.system import processes
 from fixtures.build import scratch_environment
 from tests.fence import sitecustomize as fence
+from tests.support import forked
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +43,34 @@ def _apart_from_other_tests(home, monkeypatch):
         return None if theirs else process
 
     monkeypatch.setattr(processes, "read", unless_another_tests)
+
+
+@pytest.fixture(autouse=True)
+def _apart_from_the_machine(monkeypatch):
+    """Processes older than the test, and the links in /usr/bin, cannot lead into a new directory.
+
+    Reading them is most of a small command's work, so only a new interpreter does.
+    """
+    pids, directories = psutil.pids, Links.command_directories
+    older = set(pids()) - {os.getpid()}
+    monkeypatch.setattr(psutil, "pids", lambda: [pid for pid in pids() if pid not in older])
+    monkeypatch.setattr(
+        Links,
+        "command_directories",
+        lambda links: [path for path in directories(links) if path not in SYSTEM_COMMANDS],
+    )
+
+
+@pytest.fixture(autouse=True)
+def _without_waiting_for_the_disk(monkeypatch):
+    """No test cuts the power. A new interpreter still flushes."""
+    monkeypatch.setattr(os, "fsync", os.fstat)
+
+
+@pytest.fixture
+def inline(monkeypatch):
+    """For tests of verdicts and not of processes: a forked command starts no workers."""
+    monkeypatch.setattr(scanner, "Pool", forked.PoolWithoutWorkers)
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from dua_clean.model import shell
 from fixtures.build import write
 from tests.support.driver import COMMAND, at_the_prompt, codes, listing, run, sweep
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 PROJECT = {"package.json": "{}", "package-lock.json": "{}", "node_modules/a/index.js": "1"}
 
 

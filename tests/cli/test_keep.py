@@ -6,6 +6,8 @@ from dua_clean import api
 from fixtures import projects
 from tests.support.driver import configure, run, sweep
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 CONFIG = '# Mine, café\nprotect = [\n    "~/a",  # patched\n]\n\n[toolchains]  # last\nskip = []\n'
 
 

@@ -15,6 +15,8 @@ from fixtures import projects
 from fixtures.build import git, repository, write
 from tests.support.driver import codes, configure, document, run, snapshot, unprivileged, without
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 
 def plan_of(*listed):
     rows = [entry if isinstance(entry, dict) else {"path": str(entry)} for entry in listed]

@@ -13,6 +13,8 @@ from fixtures.build import backdate, git, repository, write
 from fixtures.toolchains import link
 from tests.support.driver import at_the_prompt, configure, entries, listing, real_tool, run, scan, sweep
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "worktrees")
 SITE = ".venv/lib/python3.11/site-packages"
 

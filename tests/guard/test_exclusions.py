@@ -9,6 +9,8 @@ from fixtures import projects
 from fixtures.build import write
 from tests.support.driver import configure, document, run, sweep
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 
 @pytest.mark.parametrize(
     "spelling",

@@ -10,6 +10,8 @@ from fixtures import projects
 from fixtures.build import git, repository, write
 from tests.support.driver import codes, judged, listing, unprivileged, verdicts
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 NODE = {"package.json": "{}", "node_modules/a/index.js": "1"}
 
 

@@ -26,6 +26,8 @@ from tests.support.driver import (
     verdicts,
 )
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 UNIT = ".config/systemd/user/bot.service"
 TOOL = "code/web/node_modules/.bin/tool"
 REFERRERS = {

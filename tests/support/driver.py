@@ -22,6 +22,7 @@ from fixtures.build import write
 from tests.support import forked
 
 COMMAND = [sys.executable, "-m", "dua_clean"]
+_SETPRIV = ("setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner")
 _OUTER_PATH = os.environ.get("PATH", "")  # before any test scrubs it
 
 
@@ -38,10 +39,10 @@ def real_tool(name):
 def unprivileged():
     """A command prefix under which permission bits bite, for root too."""
     if os.geteuid():
-        return []
+        return ()
     if not shutil.which("setpriv"):
         pytest.skip("root ignores permissions, and setpriv is missing")
-    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search,-fowner"]
+    return _SETPRIV
 
 
 def run(*arguments, prefix=(), command=None, expect=0, **options):
@@ -50,8 +51,9 @@ def run(*arguments, prefix=(), command=None, expect=0, **options):
     With no `command` or other special need, it runs in a fork of this process, which has loaded it already.
     """
     words = list(map(str, arguments))
-    if command is None and not prefix and options.keys() <= {"env", "cwd"} and sys.platform == "linux":
-        done = forked.run(words, **options)
+    is_plain = command is None and prefix in ((), _SETPRIV) and options.keys() <= {"env", "cwd"}
+    if is_plain and sys.platform == "linux":
+        done = forked.run(words, unprivileged=bool(prefix), **options)
     else:
         options.setdefault("stdin", subprocess.DEVNULL)
         done = subprocess.run(

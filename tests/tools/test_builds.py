@@ -14,6 +14,8 @@ from tests.finders.artifacts.installs import later, tool
 from tests.support.driver import real_tool, run, scan, scope_for, snapshot, sweep
 from tests.tools.cargo import Workspace, toolchain
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 C_PROJECT = {
     "CMakeLists.txt": """cmake_minimum_required(VERSION 3.14)
 project(sim C)

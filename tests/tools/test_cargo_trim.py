@@ -12,6 +12,8 @@ from tests.benchmarks.trim import invented_target, judge
 from tests.support.driver import codes, du, listing, patched, run, scan, snapshot, sweep
 from tests.tools.cargo import LAYOUTS, Workspace, install, manifest, toolchain, versions_in
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 _KILLED = """
 left = [{steps}]
 def count(event, arguments):

@@ -12,6 +12,8 @@ from fixtures.build import backdate, git, repository, write
 from tests.support.driver import configure, du, entries, listing, snapshot, sweep
 from tests.tools.python_packages import SIZE, salvaged, tool
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 PLATFORMS = ["linux-64", "linux-aarch64", "osx-64", "osx-arm64"]
 PLACEHOLDER = "/opt/anaconda1anaconda2anaconda3"
 # Another test's conda would count as using these caches.

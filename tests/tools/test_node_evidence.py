@@ -19,6 +19,8 @@ from fixtures.build import backdate, repository, write
 from tests.support.driver import judged, run, snapshot, sweep
 from tests.tools.node_registry import LONG_NAME, integrity, tarball
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 TARBALL = tarball("left")
 
 

@@ -10,6 +10,8 @@ from fixtures.build import git, write
 from tests.support.driver import run, sweep
 from tests.tools.node_registry import commit, installed, loads, manage, tarball
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 WANTED = {"left": "1.0.0", "other": "npm:right@1.0.0"}
 WITHOUT_DEV = {
     "npm": "--omit=dev",

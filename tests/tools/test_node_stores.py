@@ -13,6 +13,8 @@ from fixtures.build import backdate, write
 from tests.support.driver import du, listing, real_tool, run, snapshot, sweep
 from tests.tools.node_registry import BULK, installed, loads, manage
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 STORES = {
     "npm": ".npm/_cacache",
     "pnpm": ".local/share/pnpm/store",

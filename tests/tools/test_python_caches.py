@@ -9,6 +9,8 @@ from fixtures.build import backdate, repository, write
 from tests.support.driver import du, judged, listing, snapshot, sweep
 from tests.tools.python_packages import BACKEND, PYTHON, SIZE, Index, packages_in, tool, wheel
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 
 def filled(home, cache, name):
     """Returns an environment with a copy of one package from this cache."""

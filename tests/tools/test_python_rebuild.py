@@ -18,6 +18,8 @@ from tests.tools.python_packages import (
     wheel,
 )
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 PROJECT = (
     '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = ["left", "secret"]\n'
 )

@@ -12,6 +12,8 @@ from fixtures.build import backdate, repository, write
 from tests.support.driver import judged, run, sweep
 from tests.tools.python_packages import PYTHON, SIZE, salvaged, site_packages, tool, wheel
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 IGNORED = {".gitignore": ".venv\n.tox\n__pypackages__\n__pycache__\n", "pyproject.toml": ""}
 
 

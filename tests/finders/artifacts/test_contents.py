@@ -9,6 +9,8 @@ from fixtures import projects
 from fixtures.build import backdate, git, repository, write
 from tests.support.driver import codes, entries, judged, listing, run, scan, snapshot, sweep, verdicts
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 NODE = {"package.json": "{}", "package-lock.json": "{}"}
 UNITY = {"ProjectSettings/ProjectVersion.txt": "", "Library/ArtifactDB": 1}
 

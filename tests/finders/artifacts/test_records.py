@@ -11,6 +11,8 @@ from fixtures.build import backdate, git, repository, write
 from tests.finders.artifacts.installs import installed, later, python, tool
 from tests.support.driver import codes, entries, judged, listing, real_tool, run, sweep, verdicts
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 TOOLS = ["npm", "pnpm", "yarn", "pip", "uv"]
 C_PROJECT = {
     "CMakeLists.txt": "cmake_minimum_required(VERSION 3.14)\nproject(app C)\nadd_executable(app main.c)\n",

@@ -20,6 +20,8 @@ from tests.support.driver import (
     without,
 )
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 RULES = [rule for rule in catalog.RULES if rule.directories]
 
 

@@ -10,6 +10,8 @@ import pytest
 from fixtures.build import write
 from tests.support.driver import codes, listing, run, snapshot, sweep, verdicts, without
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "caches")
 OLD, NEW, LIVE = (f"{digit * 8}-0000-4000-8000-000000000000" for digit in "abc")
 KEPT = {

@@ -9,6 +9,8 @@ from fixtures.build import write
 from tests.finders.orphans.test_orphans import scope, verdict
 from tests.finders.orphans.test_orphans_doubts import found_behind
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 SAFE = ("ready", "cache-safe", "cache")
 # The tool, its default place, its variable, and the cache's path below what the variable names.
 DISPOSABLE = [

@@ -18,6 +18,8 @@ from fixtures.build import write
 from fixtures.toolchains import link
 from tests.support.driver import codes, configure, entries, listing, patched, run, snapshot, sweep, verdicts
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "caches")
 EVERYTHING = ("--all", "--allow-review", "--mode", "delete")
 

@@ -1,8 +1,12 @@
 """An environment that Poetry keeps for a living project is judged as that project's `.venv` would be."""
 
+import pytest
+
 from fixtures.build import write
 from tests.finders.artifacts.installs import tool
 from tests.support.driver import codes, listing, run, sweep, verdicts
+
+pytestmark = pytest.mark.usefixtures("inline")
 
 KIND = ("--kinds", "caches")
 

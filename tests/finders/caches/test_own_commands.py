@@ -11,6 +11,8 @@ from fixtures.toolchains import link
 from tests.finders.artifacts.installs import tool
 from tests.support.driver import codes, du, listing, patched, run, snapshot, sweep, verdicts, without
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "caches")
 
 

@@ -21,6 +21,8 @@ from tests.support.driver import entries, run, sweep
 from tests.tools import node_registry, python_packages, test_conda
 from tests.tools.cargo import manifest, toolchain
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "caches")
 CRATE = f"src/index-{'0' * 16}/leaf-1.0.0"
 

@@ -16,6 +16,8 @@ from dua_clean.scan.orphans import orphan_finder as orphans
 from fixtures import stores
 from fixtures.build import write
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 SUPPORT = "Library/Application Support"
 STORES = [
     ("hermes", stores.hermes, ".hermes/installs", "orphan"),

@@ -17,6 +17,8 @@ from fixtures.build import write
 from tests.finders.orphans.test_orphans import READY, asked, each_store, listed, scope, verdict
 from tests.support.driver import unprivileged
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 INSTALLS = ".hermes/installs"
 VIRTUALENVS = ".local/share/virtualenvs"
 

@@ -9,6 +9,8 @@ from fixtures.build import write
 from tests.finders.orphans.test_orphans import each_store
 from tests.support.driver import codes, listing, run, snapshot, sweep, unprivileged, without
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 ORPHANS = ("--kinds", "orphans")
 CACHES = ("--kinds", "caches")
 FLOCK = "import fcntl; file = open(sys.argv[1], 'r+'); fcntl.flock(file, fcntl.LOCK_EX)"

@@ -11,6 +11,8 @@ from fixtures.build import backdate, write
 from fixtures.toolchains import install, link
 from tests.support.driver import codes, real_tool, run, sweep, verdicts
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "toolchains")
 
 

@@ -12,6 +12,8 @@ from fixtures.toolchains import install, populate
 from tests.finders.toolchains.test_toolchains import MANAGERS
 from tests.support.driver import codes, entries, listing, run, snapshot, sweep, without
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "toolchains")
 # Looked up on import, before each test's PATH is scrubbed.
 REAL = {name: shutil.which(name) for name in ("rbenv", "mise", "fnm", "uv")}

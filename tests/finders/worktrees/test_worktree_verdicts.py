@@ -16,6 +16,8 @@ from fixtures.build import backdate, git, repository, write
 from fixtures.worktrees import added, cloned, commit, with_commit
 from tests.support.driver import codes, entries, real_tool, run, scope_for, snapshot, sweep, verdicts
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 KIND = ("--kinds", "worktrees")
 CASES = {}
 
