@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from dua_clean.api.runs import Run
+from dua_clean.model.candidate import Choice
 from fixtures import projects
 from fixtures.build import git, repository, write
 from fixtures.toolchains import link
 from tests.guard.test_dependents import executable, keepers
 from tests.guard.test_trails import SH
-from tests.support.driver import entries, real_tool, run, scan, sweep
+from tests.support.driver import entries, real_tool, run, scan, scope_for, sweep
 
 HOOK = ".git/hooks/pre-commit"
 SCRIPTS = {
@@ -154,6 +156,16 @@ def test_plan_that_overrules_a_hook_needs_the_flag_again(home):
     run("plan", "-o", "plan.json", "--ignore-idle", home)
     assert entries("apply", "plan.json", "--yes")[own]["outcome"] == "skip"
     assert entries("apply", "plan.json", "--yes", "--ignore-idle")[own]["outcome"] == "removed"
+
+
+def test_one_row_that_is_overruled_passes_both_later_checks(home):
+    own, other = (project(home / name, hook("npm test"))[0] for name in ("own", "other"))
+    found = scan(home)
+    with Run(scope_for(home)) as running:
+        chosen = running.select([Choice.of(found[own].overruled()), Choice.of(found[other])])
+        assert [one.ready for one in chosen] == [True, False]
+        list(running.execute(running.plan(chosen[:1])))
+    assert not own.exists() and other.exists()
 
 
 def test_worktree_goes_with_the_install_that_the_shared_hook_finds_there(home):
