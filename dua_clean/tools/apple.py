@@ -23,7 +23,8 @@ _XCODE_DOCUMENTS = (".xcodeproj", ".xcworkspace", ".playground", "/Package.swift
 _RULES = (
     Rule("swift", "Swift", (".build",), "swift build", beside=("Package.swift",),
          clones=_SWIFT_CLONES, data=DATA, locks=(".lock",), locks_in_tmp=True,
-         private=(*_XCODE_PRIVATE, "**/ModuleCache/", "**/index/store/", "**/*.build/**/*.o")),
+         private=(*_XCODE_PRIVATE, "**/ModuleCache/", "**/index/store/", "**/*.build/**/*.o",
+                  "!**/checkouts/**")),
     Rule("derived-data", "Swift", ("DerivedData",), "xcodebuild", clones=_SWIFT_CLONES, data=STATE,
          beside=("Package.swift", "Podfile.lock", "*.xcodeproj/", "*.xcworkspace/"), private=_XCODE_PRIVATE),
     Rule("cocoapods", "Swift", ("Pods",), "pod install", beside=("Podfile.lock",), recipes=("Podfile",),

@@ -19,8 +19,14 @@ _SHARED_CACHES = ("{modules,jars,journal,transforms,build-cache}-[0-9]*/",)
 # The first few are in `build`, and the rest in `.gradle` and `.cxx`.
 _GRADLE_PRIVATE = (
     *("/classes/**/*.class", "/intermediates/", "/.transforms/", "/kotlin/*/cacheable/"),
-    *("/tmp/kotlin-classes/", "/tmp/compile*/", "/reports/problems/problems-report.html"),
-    *("/[0-9]*.[0-9]*/*/*.bin", "/configuration-cache/", "/buildOutputCleanup/", "**/CMakeFiles/**/*.o"),
+    *(
+        "/tmp/kotlin-classes/",
+        "/tmp/*/previous-compilation-data.bin",
+        "/reports/problems/problems-report.html",
+    ),
+    *(f"/[0-9]*.[0-9]*/{name}/*.bin" for name in ("executionHistory", "fileHashes", "fileChanges")),
+    "/[0-9]*.[0-9]*/checksums/*-checksums.bin",
+    *("/configuration-cache/", "/buildOutputCleanup/", "**/CMakeFiles/**/*.o"),
 )
 _TOOLCHAIN = r"""(?:JavaLanguageVersion\.of\s*\(|jvmToolchain\s*\(?|toolchainVersion\s*=)\s*["']?(\d+)"""
 _GRADLE_SCRIPT = PinFile(

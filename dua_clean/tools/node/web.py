@@ -12,7 +12,7 @@ from dua_clean.tools.shared.rows import DATA, HEX, STATE, download, fixed, libra
 _BUILD = lazy(f"{__package__}.rebuild", "build")
 
 _TRACED = lazy(f"{__package__}.evidence", "traced_copies")
-_VITE = ("/deps/", "/deps_*/")
+_VITE = ("/deps/", "/deps_ssr/", "/deps_temp*/", "/deps_*_temp_*/")
 _NEXT = ("webpack/", "rspack/", "turbopack/", "swc/", "images/", "eslint/", ".tsbuildinfo")
 
 # fmt: off
@@ -20,13 +20,13 @@ _NEXT = ("webpack/", "rspack/", "turbopack/", "swc/", "images/", "eslint/", ".ts
 _PRIVATE = {
     ".next": (*(f"{top}/cache/{name}" for top in ("", "/dev") for name in _NEXT),
               "/dev/build/", "/dev/server/", "/dev/static/"),
-    ".angular": ("/cache/[0-9]*/",),
+    ".angular": ("/cache/[0-9]*.[0-9]*.[0-9]*/",),
     ".turbo": ("/cache/*.tar.zst", "/cache/*-meta.json", "/cache/*-manifest.json", "/daemon/"),
     ".parcel-cache": ("/data.mdb", "/lock.mdb", f"/{HEX * 16}*", "/requestGraph-*", "/snapshot-*.txt"),
     ".vite": _VITE,
     ".vitepress/cache": _VITE,
     ".nyc_output": (f"/{HEX * 8}-{HEX * 4}-*.json", "/processinfo/"),
-    ".nx/cache": ("/[0-9]*/", "/terminalOutputs/"),
+    ".nx/cache": (f"/{'[0-9]' * 15}*/", "/terminalOutputs/"),
     ".nx/workspace-data": ("/*.nxt", "/project-graph.json", "/file-map.json", "/source-maps.json", "/d/"),
 }
 # fmt: on

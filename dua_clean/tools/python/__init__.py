@@ -60,7 +60,8 @@ _CACHES = (
                     f"selfcheck/{HEX * 56}", "selfcheck.json")),
     # The directory itself is what switches caching on.
     fixed("pyenv", "$PYENV_ROOT/cache", "~/.pyenv/cache",
-          children=("{Python-,pypy,graalpy,openssl-,readline-}*.{tar.gz,tar.xz,tar.bz2,tgz,zip}",
+          children=("{Python,readline}-[0-9]*[0-9].tar.{gz,xz,bz2}",
+                    "{pypy,graalpy,openssl-}*.{tar.gz,tar.xz,tar.bz2,zip}",
                     "{Miniconda,Anaconda,Miniforge,Mambaforge}*.sh")),
     Cache("pre-commit", xdg("pre-commit", "$PRE_COMMIT_HOME"),
           own_command("pre-commit gc", "it holds stashes of unstaged work")),

@@ -15,7 +15,9 @@ _PRIVATE = {
         "cache.db*", "cache.[0-9]*.db*", "@*.json", "**/*.data.json", "**/*.meta.json", "**/*.deps.json",
         "**/*.meta_ex.json", "**/*.data.ff", "**/*.meta.ff", "**/*.meta_ex.ff"))),
     ".ruff_cache": ("/[0-9]*.[0-9]*/[0-9]*[0-9]", "/content/[0-9a-f]*[0-9a-f]", "!/*/*.*"),
-    ".pytype": ("/build.ninja", "/.ninja_log", "/imports/*.imports", "/imports/default.pyi", "/pyi/**/*.pyi"),
+    # The stubs in `pyi` are its product, which people correct and then merge into their source.
+    ".pytype": ("/build.ninja", "/.ninja_log", "/imports/*.imports", "/imports/*.imports-1",
+                "/imports/default.pyi"),
 }
 # fmt: on
 
