@@ -30,9 +30,7 @@ def on_disk(sized: Sequence[tuple[Find, Tree | None]], disk: Disk, explain: bool
     questions = [(find, tree, disk) if needs_checks(find) else None for find, tree in sized]
     verdicts = []
     for (find, tree), said in zip(sized, _ask(ON_DISK, disk.scope.options, explain, questions), strict=True):
-        if (
-            explain and not find.rule
-        ):  # whoever has just kept a project asks about that, and not its artifacts
+        if explain and not find.rule:  # whoever has kept a project asks about that, and not its artifacts
             said += out_of_bounds(find, disk)
         # Last, because every other answer is void if the directory went away meanwhile.
         void = _vanished(find, tree.usage if tree else Usage()) if find.rule else None

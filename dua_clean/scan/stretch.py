@@ -50,7 +50,7 @@ def is_counted(stop: Stop) -> bool:
 
 
 class Stretch:
-    """It enters no artifact that it has `met`. Its caller sizes each with the lookout, or has it `pass_through`.
+    """Its caller sizes each artifact that it has `met`, with the lookout, or else has it `pass_through`.
 
     `plain` gets the directories that hold no hidden name, which spares the checks a look for theirs.
     """
