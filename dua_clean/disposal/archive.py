@@ -7,11 +7,14 @@ import errno
 import io
 import json
 import os
+import re
 import stat
+import sys
 import tarfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO, Literal, NamedTuple, NotRequired, TypedDict
+from urllib.parse import quote, unquote
 
 from dua_clean.model import paths
 from dua_clean.model.vouched import Copy, Stamps, Touch, joined, note, stamp_of
@@ -23,6 +26,7 @@ from dua_clean.system.validation import checked
 _CHUNK = 1 << 18
 _OPTIONS: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 _LARGEST_RECORD = 64 << 20
+_ATTRIBUTE = "SCHILY.xattr."
 
 
 class Record(TypedDict):
@@ -80,16 +84,18 @@ def _add(packed: io.BufferedIOBase, member: str, name: str, directory: int) -> o
     try:
         status = os.lstat(name, dir_fd=directory)
         info.linkname = os.readlink(name, dir_fd=directory) if stat.S_ISLNK(status.st_mode) else ""
-        descriptor = _open(name, directory, status) if stat.S_ISREG(status.st_mode) else None
+        descriptor = None
+        if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
+            descriptor, info.pax_headers = _open(name, directory, status)
     except FileNotFoundError:
         return None
     if descriptor is not None:
         try:
             status = os.fstat(descriptor)
-            _add_file(packed, info, descriptor, status)
+            if stat.S_ISREG(status.st_mode):
+                _add_file(packed, info, descriptor, status)
         finally:
             os.close(descriptor)
-        return status
     kinds = {stat.S_IFDIR: tarfile.DIRTYPE, stat.S_IFLNK: tarfile.SYMTYPE, stat.S_IFIFO: tarfile.FIFOTYPE}
     if kind := kinds.get(stat.S_IFMT(status.st_mode)):
         info.type = kind
@@ -97,15 +103,44 @@ def _add(packed: io.BufferedIOBase, member: str, name: str, directory: int) -> o
     return status
 
 
-def _open(name: str, directory: int, status: os.stat_result) -> int:
-    try:
-        return os.open(name, READ_NO_FOLLOW, dir_fd=directory)
-    except PermissionError:
-        os.chmod(name, stat.S_IMODE(status.st_mode) | stat.S_IRUSR, dir_fd=directory)
+def _open(name: str, directory: int, status: os.stat_result) -> tuple[int, dict[str, str]]:
+    """With its extended attributes, which also take the right to read it."""
+    with ExitStack() as mode, ExitStack() as opened:
         try:
-            return os.open(name, READ_NO_FOLLOW, dir_fd=directory)
-        finally:
-            os.chmod(name, stat.S_IMODE(status.st_mode), dir_fd=directory)
+            descriptor = os.open(name, READ_NO_FOLLOW, dir_fd=directory)
+        except PermissionError:
+            os.chmod(name, stat.S_IMODE(status.st_mode) | stat.S_IRUSR, dir_fd=directory)
+            mode.callback(os.chmod, name, stat.S_IMODE(status.st_mode), dir_fd=directory)
+            descriptor = os.open(name, READ_NO_FOLLOW, dir_fd=directory)
+        opened.callback(os.close, descriptor)
+        headers = dict(_attribute_headers(descriptor))
+        opened.pop_all()
+        return descriptor, headers
+
+
+def _attribute_headers(descriptor: int) -> Iterator[tuple[str, str]]:
+    """As GNU tar writes them. A header's key is UTF-8, and ends at the first `=`."""
+    if sys.platform != "linux":
+        return
+    try:
+        names = os.listxattr(descriptor)
+    except OSError as error:
+        if error.errno in (errno.ENOTSUP, errno.ENOSYS):
+            return
+        raise
+    for name in (name for name in names if name.startswith("user.")):
+        key = re.sub("[%=\udc80-\udcff]", lambda odd: quote(os.fsencode(odd[0])), name)
+        yield _ATTRIBUTE + key, os.getxattr(descriptor, name).decode("utf-8", "surrogateescape")
+
+
+def attributes_of(member: tarfile.TarInfo) -> dict[str, bytes]:
+    return {
+        unquote(key.removeprefix(_ATTRIBUTE), errors="surrogateescape"): value.encode(
+            "utf-8", "surrogateescape"
+        )
+        for key, value in member.pax_headers.items()
+        if key.startswith(f"{_ATTRIBUTE}user.")
+    }
 
 
 def _header(info: tarfile.TarInfo, status: os.stat_result) -> bytes:
@@ -126,7 +161,7 @@ def _add_file(
         table = b"%d\n" % len(stretches) + b"".join(b"%d\n%d\n" % stretch for stretch in stretches)
         table += bytes(-len(table) % tarfile.BLOCKSIZE)
         sparse = {"major": "1", "minor": "0", "name": info.name, "realsize": str(size)}
-        info.pax_headers = {f"GNU.sparse.{key}": value for key, value in sparse.items()}
+        info.pax_headers = {**info.pax_headers, **{f"GNU.sparse.{key}": one for key, one in sparse.items()}}
         info.name = "GNUSparseFile.0/sparse"
     info.size = len(table) + sum(length for _, length in stretches)
     packed.write(_header(info, status) + table)

@@ -67,8 +67,14 @@ def unpack(host: Host, name: str | None, wanted: tuple[str, ...], directory: str
         if not (found := next(filter(None, matching), None)):
             raise InputError(f"No salvage was saved from {path}.")
         chosen += found
-    if directory != "/":  # where they are what they were
-        _remember(host, [paths.child(directory, one.path[1:]) for one in chosen if one.path])
+    unprotected: tuple[str, ...] = ()
+    try:
+        if chosen and directory != "/":  # where they are what they were
+            _remember(host, [paths.child(directory, one.path[1:]) for one in chosen if one.path])
+    except OSError as error:
+        unprotected = (
+            f"it could not be noted as saved files, so `keep` it from sweeps: {display.cause(error)}",
+        )
     made: set[str] = set()
     for one in dict.fromkeys(chosen):
         try:
@@ -76,12 +82,12 @@ def unpack(host: Host, name: str | None, wanted: tuple[str, ...], directory: str
         except OSError as error:
             problems = [display.cause(error)]
         place = paths.child(directory, one.path[1:]) if one.path else one.file
-        yield Restored(place, "refused" if problems else "unpacked", one.size, tuple(problems))
+        yield Restored(place, "refused" if problems else "unpacked", one.size, (*problems, *unprotected))
 
 
 def _remember(host: Host, places: list[str]) -> None:
     """So that no sweep takes them away again."""
-    with suppress(OSError), _one_at_a_time(host):
+    with _one_at_a_time(host):
         standing = filter(os.path.lexists, unpacked.places(host))
         textfile.replace(unpacked.location(host), unpacked.encoded(sorted({*standing, *places})), 0o600)
 

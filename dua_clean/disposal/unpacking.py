@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -75,13 +76,15 @@ class _Target:
                     continue
                 with self._noting(name), self._above(name) as above:
                     if not member.isdir():
-                        self._place(name, above, partial(_make, members, member, above), member.linkname)
+                        make = partial(_make, members, member, above, partial(self._mark, name, member))
+                        self._place(name, above, make, member.linkname)
                     elif not moves.exists(paths.name(name), above):
                         ownership.make_directory(paths.name(name), dir_fd=above)
                         directories.append((name, member))
         for name, member in reversed(directories):
             with self._noting(name):
                 descriptor = self._cursor.go(name, make=True)
+                self._mark(name, member, descriptor)
                 os.fchmod(descriptor, member.mode & 0o7777)
                 os.utime(descriptor, ns=(_modified(member),) * 2)
 
@@ -108,6 +111,17 @@ class _Target:
                     os.unlink(paths.name(name), dir_fd=above)
                 else:
                     self._place(name, above, partial(_copy, path, above, touch.mode, status.st_mtime_ns))
+
+    def _mark(self, name: str, member: tarfile.TarInfo, descriptor: int) -> None:
+        """Gives it its extended attributes. Where that fails, it still comes back."""
+        try:
+            for attribute, value in archive.attributes_of(member).items():
+                if sys.platform == "linux":
+                    os.setxattr(descriptor, attribute, value)
+        except OSError as error:
+            self.problems.append(
+                f"the extended attributes of {paths.child(self._path, name)}: {error.strerror}"
+            )
 
     def _place(self, name: str, above: int, make: Callable[[], None], link: str = "") -> None:
         if moves.exists(paths.name(name), above):
@@ -140,7 +154,7 @@ class _Target:
             self.problems.append(f"{error.filename}: {error.strerror or error.args[0]}")
 
 
-def _make(members: tarfile.TarFile, member: tarfile.TarInfo, above: int) -> None:
+def _make(members: tarfile.TarFile, member: tarfile.TarInfo, above: int, mark: Callable[[int], None]) -> None:
     if member.isreg():
         content = members.extractfile(member)
         assert content is not None
@@ -152,6 +166,7 @@ def _make(members: tarfile.TarFile, member: tarfile.TarInfo, above: int) -> None
                 for offset in range(0, length, _CHUNK):
                     writer.write(content.read(min(_CHUNK, length - offset)))
             writer.truncate(member.size)
+            mark(writer.fileno())
         return
     if member.issym():
         os.symlink(member.linkname, _DRAFT, dir_fd=above)

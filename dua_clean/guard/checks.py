@@ -52,7 +52,9 @@ def _location(find: Find, tree: Tree | None, disk: Disk) -> Iterator[Reason]:
         yield refuse(Code.PROTECTED, f"nothing under {name} is ever removed")
     if disk.touches_own_state(path):
         yield refuse(Code.PROTECTED, "it holds dua-clean's own state or config")
-    if disk.unpacked and not disk.unpacked.isdisjoint((path, *paths.ancestors(path))):
+    if isinstance(disk.unpacked, Reason):
+        yield disk.unpacked
+    elif disk.unpacked and not disk.unpacked.isdisjoint((path, *paths.ancestors(path))):
         yield refuse(Code.PROTECTED, "it holds saved files, which `restore --to` put there")
     yield from out_of_bounds(find, disk)
 

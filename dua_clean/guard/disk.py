@@ -44,8 +44,14 @@ class Disk:
         return exclusions.protected_now(self.scope)
 
     @cached_property
-    def unpacked(self) -> set[str]:
-        return set(unpacked.places(self.scope.host))
+    def unpacked(self) -> set[str] | Reason:
+        try:
+            return set(unpacked.places(self.scope.host))
+        except OSError as error:
+            remedy = "mend or delete that file, and `keep` what you still need"
+            return hold(
+                Code.UNREADABLE, f"`restore --to` may have made it ({display.cause(error)}); {remedy}"
+            )
 
     @cached_property
     def projects(self) -> Projects:

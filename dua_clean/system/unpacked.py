@@ -1,5 +1,6 @@
 """`unpacked.json`: the places into which `restore --to` put saved files, which may still look like output."""
 
+import errno
 import json
 import os
 from typing import Literal, TypedDict
@@ -21,11 +22,13 @@ def location(host: Host) -> str:
 
 
 def places(host: Host) -> list[str]:
-    """Without a usable record there are none. What lies there is then still salvaged like any other."""
+    """A record that is there and cannot be used is an OSError."""
     try:
         return checked(json.loads(textfile.read_bytes(location(host), _LARGEST)), _Record)["places"]
-    except (OSError, ValueError):
+    except (FileNotFoundError, NotADirectoryError):
         return []
+    except (ValueError, RecursionError) as error:
+        raise OSError(errno.EINVAL, "It is damaged, or from a newer dua-clean", location(host)) from error
 
 
 def encoded(places: list[str]) -> bytes:

@@ -33,7 +33,8 @@ def _show(one: recovery.Restored, is_salvage: bool, console: Console) -> None:
     line = f"{one.outcome:<9}{console.size(one.size_bytes):>10}  {console.path(one.path)}"
     said = [console.sentence(reason) for reason in one.reasons]
     if is_salvage:
-        console.lines(line, *(f"{'':<21}not unpacked: {reason}" for reason in said[:_MOST_PROBLEMS]))
+        start = "not unpacked: " if one.outcome == "refused" else ""
+        console.lines(line, *(f"{'':<21}{start}{reason}" for reason in said[:_MOST_PROBLEMS]))
         if len(said) > _MOST_PROBLEMS:
             console.lines(f"{'':<21}and {len(said) - _MOST_PROBLEMS:,} more")
     elif one.outcome == "gone":
