@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -12,6 +13,17 @@ from dua_clean.system import processes
 from fixtures.build import scratch_environment
 from tests.fence import sitecustomize as fence
 from tests.support import forked
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are processors, since some tests wait for a time-out or for the screen."""
+    return (yield) + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # all that is loaded by now stays, so no collection need look at it
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True)

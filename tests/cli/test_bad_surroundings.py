@@ -74,5 +74,5 @@ def test_many_protections_are_not_looked_up_again_for_each_removal(home, tmp_pat
     caches = [write(home / f"p{number}/.ruff_cache", {"x": 1}) for number in range(40)]
     count = "from dua_clean.system.spellings import TypedPlaces as R; real = R.resolve\n"
     count += f"R.resolve = lambda *a: open('{tmp_path}/n', 'a').write('.') and real(*a)"
-    sweep(home, "--threads", "1", command=patched(count))
+    sweep(home, "--threads", "1", first=count)
     assert not any(map(os.path.exists, caches)) and (tmp_path / "n").stat().st_size <= 300 * 5

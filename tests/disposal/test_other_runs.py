@@ -68,7 +68,7 @@ def test_trashing_many_of_one_name_takes_a_fixed_number_of_tries_each(home):
     for number in range(60):
         write(home / f"p{number}/.ruff_cache", {"a": 1})
     note = "lambda e, a: e == 'open' and str(a[0]).endswith('.trashinfo') and os.write(2, b'.')"
-    tries = run("--apply", "--yes", "--mode", "trash", command=patched(f"sys.addaudithook({note})")).stderr
+    tries = run("--apply", "--yes", "--mode", "trash", first=f"sys.addaudithook({note})").stderr
     assert len(list(home.glob(".local/share/Trash/files/*"))) == 60 and len(tries) <= 2 * 60
 
 

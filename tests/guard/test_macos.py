@@ -15,7 +15,7 @@ from tests.support.driver import codes, document, listing, patched, run, verdict
 
 def macos(code=""):
     """Forked workers inherit all of it."""
-    return patched(
+    return (
         "import dataclasses, errno, psutil\nfrom dua_clean.model.host import Host\nreal = Host.current()\n"
         f"Host.current = lambda: dataclasses.replace(real, platform='darwin')\n{code}"
     )
@@ -27,13 +27,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers must be
 def test_kernel_spells_a_path_in_another_case_than_the_user(home, child):
     modules = projects.node(home / "Code/web")
     child(cwd=write(home / "code/web", {}))  # one directory, on a Mac
-    assert verdicts(home, command=macos()) == {modules: "skip"} and verdicts(home) == {modules: "ready"}
+    assert verdicts(home, first=macos()) == {modules: "skip"} and verdicts(home) == {modules: "ready"}
 
 
 def test_framework_python_names_its_virtualenv_only_in_a_variable(home, child):
     environment = projects.python(home / "app")
     child(env={"__PYVENV_LAUNCHER__": f"{environment}/bin/python"})
-    assert verdicts(home, command=macos())[environment] == "skip"
+    assert verdicts(home, first=macos())[environment] == "skip"
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_framework_python_names_its_virtualenv_only_in_a_variable(home, child):
     ],
 )
 def test_only_a_shell_s_own_pipeline_is_taken_for_our_pager(web, job, is_offered):
-    script = f"set -m; cd {web.parent}; " + job.format(shlex.join([*macos(), "-0", "."]))
+    script = f"set -m; cd {web.parent}; " + job.format(shlex.join([*patched(macos()), "-0", "."]))
     assert (str(web) in run(command=["bash", "-c", script]).stdout) == is_offered
 
 
@@ -53,7 +53,7 @@ def test_software_on_a_mount_of_a_vm_is_for_review(home, web):
     inside = projects.node(home / "OrbStack/docker/containers/api/app")
     mount = f"""from dua_clean.system import mounts
 table = mounts.table() | {{"{home}/OrbStack": "nfs"}}; mounts.table = lambda: table"""
-    assert verdicts(home, command=macos(mount)) == {web: "ready", inside: "review"}
+    assert verdicts(home, first=macos(mount)) == {web: "ready", inside: "review"}
 
 
 def listing_with(home, hook):
@@ -66,7 +66,7 @@ def listing_with(home, hook):
         {hook}
 sys.addaudithook(hear)"""
     env = os.environ | {"DUA_CLEAN_WALKER": "python"}
-    return unused, lambda more="": document("--all", command=macos(f"{more}\n{code}"), env=env)
+    return unused, lambda more="": document("--all", command=patched(macos(f"{more}\n{code}")), env=env)
 
 
 def test_folders_that_need_full_disk_access_hold_nothing_and_name_the_cure_once(home, web):
@@ -98,7 +98,7 @@ def test_stray_error_about_one_process_neither_aborts_nor_holds(home, web, child
     busy = projects.node(home / "code/busy")
     child(cwd=busy.parent)
     broken = f"def fail(self): raise {error}\npsutil.Process.{method} = fail"
-    assert verdicts(home, command=macos(broken)) == {web: "ready", busy: "skip"}
+    assert verdicts(home, first=macos(broken)) == {web: "ready", busy: "skip"}
 
 
 def test_swiftpm_lock_in_the_temporary_directory(home):

@@ -22,6 +22,7 @@ trap "kill $!" EXIT; until [ -e ~/asked ]; do kill -0 $!; sleep 0.01; done
 needs_fuse = pytest.mark.skipif(not os.access("/dev/fuse", os.W_OK), reason="needs FUSE")
 # With a second thread, workers are spawned and not forked, as they always are on macOS.
 SPAWNING = "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()"
+IMPATIENT = "\nfrom dua_clean.system import pool; pool.PATIENCE = 2"
 either_start = pytest.mark.parametrize("start", ["", SPAWNING], ids=["forked", "spawned"])
 
 
@@ -29,7 +30,7 @@ either_start = pytest.mark.parametrize("start", ["", SPAWNING], ids=["forked", "
 @either_start
 def test_dead_mount_is_a_problem_and_the_rest_is_swept(home, web, start):
     link(home / "bin", home / "code/dead/bin")
-    write(home, {"run.py": patched(start)[-1], ".zshrc": "source ~/code/dead/env.sh"})
+    write(home, {"run.py": patched(start + IMPATIENT)[-1], ".zshrc": "source ~/code/dead/env.sh"})
     done = json.loads(in_own_mounts(f"{DEAD} {sys.executable} run.py --apply --yes --json ~/code").stdout)
     assert [(entry["path"], entry["outcome"]) for entry in done["entries"]] == [(str(web), "removed")]
     assert any("dead" in problem and "no answer" in problem for problem in done["problems"])
@@ -65,7 +66,7 @@ def test_fifo_in_a_repository_holds_only_its_own(home, web, name, start):
     stuck = projects.node(home / "code/stuck")
     (stuck.parent / name).parent.mkdir(exist_ok=True)
     os.mkfifo(stuck.parent / name)
-    found = listing(home, command=patched(f"{start}\nfrom dua_clean.system import pool; pool.PATIENCE = 2"))
+    found = listing(home, command=patched(start + IMPATIENT))
     assert (found[web]["status"], found[stuck]["status"]) == ("ready", "hold")
 
 

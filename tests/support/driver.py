@@ -45,19 +45,19 @@ def unprivileged():
     return _SETPRIV
 
 
-def run(*arguments, prefix=(), command=None, expect=0, **options):
-    """Run dua-clean. `expect=None` takes any exit status.
+def run(*arguments, prefix=(), command=None, first="", expect=0, **options):
+    """Run dua-clean. `first` is Python code to run before it, and `expect=None` takes any exit status.
 
     With no `command` or other special need, it runs in a fork of this process, which has loaded it already.
     """
     words = list(map(str, arguments))
     is_plain = command is None and prefix in ((), _SETPRIV) and options.keys() <= {"env", "cwd"}
     if is_plain and sys.platform == "linux":
-        done = forked.run(words, unprivileged=bool(prefix), **options)
+        done = forked.run(words, first=first, unprivileged=bool(prefix), **options)
     else:
         options.setdefault("stdin", subprocess.DEVNULL)
         done = subprocess.run(
-            [*prefix, *(command or COMMAND), *words],
+            [*prefix, *(command or (patched(first) if first else COMMAND)), *words],
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
@@ -67,6 +67,11 @@ def run(*arguments, prefix=(), command=None, expect=0, **options):
     assert "Traceback" not in done.stderr and "fault of its own" not in done.stderr, done.stderr
     assert expect in (None, done.returncode), (done.returncode, done.stdout, done.stderr)
     return done
+
+
+def without_privileges(function):
+    """What `function` returns in a process that permission bits apply to."""
+    return forked.call(function, unprivileged=bool(unprivileged()))
 
 
 def document(*arguments, **options):

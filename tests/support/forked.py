@@ -40,22 +40,47 @@ def _sent(value):
     return pickle.loads(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
 
-def run(words, env=None, cwd=None, unprivileged=False):
+def run(words, env=None, cwd=None, first="", unprivileged=False):
+    """The command, after the Python code in `first`."""
+
+    def command():
+        variables = dict(os.environ if env is None else env)
+        os.environ.clear()
+        os.environ.update(variables)
+        os.chdir(cwd or ".")
+        exec(first, {"os": os, "sys": sys})
+        return main(words)
+
+    status, output, errors = _in_a_fork(command, unprivileged)
+    return subprocess.CompletedProcess(words, status, os.fsdecode(output), os.fsdecode(errors))
+
+
+def call(function, unprivileged=False):
+    """What `function` returns. It must print nothing."""
+
+    def answer():
+        sys.stdout.buffer.write(pickle.dumps(function()))
+        return 0
+
+    status, output, errors = _in_a_fork(answer, unprivileged)
+    assert status == 0, os.fsdecode(errors)
+    return pickle.loads(output)
+
+
+def _in_a_fork(function, unprivileged):
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         if not (pid := os.fork()):
-            _child(words, dict(os.environ if env is None else env), cwd, unprivileged, output, errors)
+            _child(function, unprivileged, output, errors)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         output.seek(0)
         errors.seek(0)
-        return subprocess.CompletedProcess(
-            words, status, os.fsdecode(output.read()), os.fsdecode(errors.read())
-        )
+        return status, output.read(), errors.read()
 
 
-def _child(words, env, cwd, unprivileged, output, errors):
+def _child(function, unprivileged, output, errors):
     status = 70
     try:
-        gc.disable()  # which would copy every page that it looked at
+        gc.disable()  # it would copy every page that it looked at
         signal.alarm(120)
         for number, file in enumerate((os.open(os.devnull, os.O_RDONLY), output.fileno(), errors.fileno())):
             os.dup2(file, number)
@@ -63,12 +88,9 @@ def _child(words, env, cwd, unprivileged, output, errors):
         sys.stdin, sys.stdout, sys.stderr = (
             os.fdopen(number, mode, encoding="utf-8", closefd=False) for number, mode in enumerate("rww")
         )
-        os.environ.clear()
-        os.environ.update(env)
-        os.chdir(cwd or ".")
         if unprivileged:
             _obey_permissions()
-        status = main(words)
+        status = function()
     except BaseException:
         traceback.print_exc()
     finally:

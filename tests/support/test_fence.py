@@ -1,6 +1,8 @@
 """The test bed's own safety net."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -9,7 +11,7 @@ from fixtures import projects
 from fixtures.build import write
 from fixtures.toolchains import install
 from tests.fence.sitecustomize import VARIABLE
-from tests.support.driver import run, snapshot
+from tests.support.driver import COMMAND, run, snapshot, unprivileged, without_privileges
 
 
 @pytest.mark.parametrize("mode", ["delete", "quarantine", "trash"])
@@ -20,6 +22,31 @@ def test_nothing_outside_the_fence_is_disposed_of(home, monkeypatch, mode):
     assert "A test tried to dispose" in run(*words, expect=1).stderr
     assert main(words) == 1
     assert modules.exists()
+
+
+@pytest.mark.parametrize("route", ["inline", "unprivileged", "patched", "called", "new interpreter"])
+def test_every_route_to_the_command_is_fenced(home, monkeypatch, request, route):
+    modules, words = projects.node(home / "outside"), ["--apply", "--yes", "--quiet"]
+    monkeypatch.setenv(VARIABLE, str(home / "inside"))
+    if route == "inline":
+        request.getfixturevalue("inline")
+    if route == "called":
+        assert without_privileges(lambda: main(words)) == 1
+    else:
+        prefix = unprivileged() if route == "unprivileged" else ()
+        first = "assert os.getcwd() == os.environ['HOME']" if route == "patched" else ""
+        command = COMMAND if route == "new interpreter" else None
+        said = run(*words, prefix=prefix, first=first, command=command, expect=1).stderr
+        assert "A test tried to dispose" in said
+    assert modules.exists()
+
+
+def test_a_fork_keeps_the_scratch_environment_and_obeys_permissions_as_its_programs_do(home):
+    closed = write(home, {"closed": "x"}) / "closed"
+    closed.chmod(0)
+    assert without_privileges(lambda: dict(os.environ)) == dict(os.environ)
+    assert not without_privileges(lambda: os.access(closed, os.R_OK, effective_ids=True))
+    assert without_privileges(lambda: subprocess.run(["cat", closed]).returncode) == 1
 
 
 @pytest.mark.parametrize("words", ["restore", "purge --all --yes"])

@@ -155,5 +155,5 @@ def test_macos_keeps_caches_in_library(home):
 
 
 def test_unreadable_cache_is_held(home):
-    (found,) = found_behind(stores.cache(home / ".cache/pip", "pip"), 0, "caches").finds
+    (found,) = found_behind(stores.cache(home / ".cache/pip", "pip"), 0, caches).finds
     assert verdict(found)[::2] == ("hold", "unreadable")

@@ -16,7 +16,7 @@ from dua_clean.tools.catalog import CACHES
 from fixtures import stores
 from fixtures.build import write
 from fixtures.toolchains import link
-from tests.support.driver import codes, configure, entries, listing, patched, run, snapshot, sweep, verdicts
+from tests.support.driver import codes, configure, entries, listing, run, snapshot, sweep, verdicts
 
 pytestmark = pytest.mark.usefixtures("inline")
 
@@ -284,18 +284,18 @@ def test_snap_data(home, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="the real applications would be in the inventory")
 def test_macos_data_goes_by_bundle_identifier(home):
-    as_macos = patched(
+    as_macos = (
         "import dataclasses\nfrom dua_clean.model.host import Host\nreal = Host.current()\n"
         "Host.current = lambda: dataclasses.replace(real, platform='darwin')"
     )
     names = ("com.gone.App", "com.maker1.Helper", "com.apple.Notes", "com.other.Launcher")
     gone, _, _, with_app = (write(home / "Library/Application Support" / name, {"a": 1}) for name in names)
     write(with_app, {"Real.app/Contents/Info.plist": ""})
-    assert verdicts(*KIND, command=as_macos)[gone] == "hold"
+    assert verdicts(*KIND, first=as_macos)[gone] == "hold"
     for number in range(5):
         identifier = plistlib.dumps({"CFBundleIdentifier": f"com.maker{number}.App"})
         write(home / f"Applications/{number}.app/Contents", {"Info.plist": identifier})
-    assert verdicts(*KIND, command=as_macos) == {gone: "review", with_app: "refused"}
+    assert verdicts(*KIND, first=as_macos) == {gone: "review", with_app: "refused"}
 
 
 def test_why_gives_the_true_reason(home):

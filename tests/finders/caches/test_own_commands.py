@@ -9,7 +9,7 @@ from fixtures import projects, stores
 from fixtures.build import write
 from fixtures.toolchains import link
 from tests.finders.artifacts.installs import tool
-from tests.support.driver import codes, du, listing, patched, run, snapshot, sweep, verdicts, without
+from tests.support.driver import codes, du, listing, run, snapshot, sweep, verdicts, without
 
 pytestmark = pytest.mark.usefixtures("inline")
 
@@ -45,10 +45,8 @@ def test_command_is_aimed_at_the_store_and_runs_after_the_projects(home, store, 
 )
 def test_command_that_fails_hangs_or_frees_nothing(store, go, script, outcome, said):
     go(script)
-    impatient = patched("from dua_clean.disposal import command; command.PATIENCE = 1")
-    entry = sweep(*KIND, command=impatient if "sleep" in script else None, expect=int(outcome == "failed"))[
-        store
-    ]
+    impatient = "from dua_clean.disposal import command; command.PATIENCE = 1"
+    entry = sweep(*KIND, first=impatient if "sleep" in script else "", expect=int(outcome == "failed"))[store]
     assert entry["outcome"] == outcome and said in entry["reasons"][0] and du(store) > 100_000
 
 

@@ -2,20 +2,18 @@
 
 import json
 import os
-import pickle
 import plistlib
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from dua_clean.model.store import CheckoutStore
+from dua_clean.scan.orphans import orphan_finder
 from dua_clean.tools.shared import absence
 from fixtures import stores
 from fixtures.build import write
 from tests.finders.orphans.test_orphans import READY, asked, each_store, listed, scope, verdict
-from tests.support.driver import unprivileged
+from tests.support.driver import without_privileges
 
 pytestmark = pytest.mark.usefixtures("inline")
 
@@ -33,18 +31,14 @@ def described(home):
     return CheckoutStore("mine", str(home / "store"), "root")
 
 
-def found_behind(directory, mode, finder="orphans"):
+def found_behind(directory, mode, finder=orphan_finder):
     """A finder's answer, from a process that `directory`'s mode applies to."""
-    script = f"""import pickle, sys
-from dua_clean.scan.{finder} import {finder[:-1]}_finder as {finder}
-sys.stdout.buffer.write(pickle.dumps({finder}.find(pickle.load(sys.stdin.buffer))))"""
-    command = [*unprivileged(), sys.executable, "-c", script]
+    given = scope()
     directory.chmod(mode)
     try:
-        done = subprocess.run(command, input=pickle.dumps(scope()), stdout=subprocess.PIPE, check=True)
+        return without_privileges(lambda: finder.find(given))
     finally:
         directory.chmod(0o700)
-    return pickle.loads(done.stdout)
 
 
 @each_store

@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,7 +14,7 @@ from dua_clean.scan.toolchains import installed_versions as toolchains
 from fixtures.build import write
 from fixtures.toolchains import install, link, virtualenv
 from tests.finders.toolchains.test_toolchains import said, scope, verdict, verdicts
-from tests.support.driver import unprivileged
+from tests.support.driver import without_privileges
 
 REPOSITORY = Path(__file__).parents[3]
 
@@ -227,15 +225,10 @@ def test_unreadable_place_holds_until_it_is_acknowledged(home, python, stored, p
     write(home, {"code/private/.python-version": "3.9.1" * (place != ".pyenv/version"), ".pyenv/version": ""})
     if place == "code/vendor":
         (home / "code/private").rename(home / place)
-    script = (
-        "import sys; from tests.finders.toolchains.test_toolchains import *\n"
-        "found = save(toolchains.find(scope(skip=sys.argv[1:])))\n"
-        "print(verdict(found.finds[0]), found.finds[0].reasons[0], found.problems)"
-    )
 
     def scan(*acknowledged):
-        command = [*unprivileged(), sys.executable, "-c", script, *acknowledged]
-        return subprocess.check_output(command, cwd=REPOSITORY, text=True)
+        found = without_privileges(lambda: save(toolchains.find(scope(skip=acknowledged))))
+        return f"{verdict(found.finds[0])} {found.finds[0].reasons[0]} {found.problems}"
 
     (home / place).chmod(0)
     try:

@@ -1,12 +1,9 @@
 """A worktree goes with its entry, comes back with it, and goes only when it is asked for by name."""
 
-import itertools
 import json
-import os
 import random
 import shlex
 import shutil
-import sys
 import venv
 from pathlib import Path
 
@@ -15,7 +12,6 @@ import pytest
 from dua_clean import api
 from fixtures.build import backdate, git, write
 from fixtures.worktrees import added, cloned, commit, with_commit
-from tests.support import forked
 from tests.support.driver import document, du, entries, run, scan, snapshot, sweep
 
 KIND = ("--kinds", "worktrees")
@@ -192,32 +188,25 @@ def test_sample_of_the_stored_entry_still_restores(home, main, merged):
     assert_works(merged)
 
 
-def is_killed_at(step, words, monkeypatch):
-    def dying(arguments):
-        steps, pid = itertools.count(1), os.getpid()
-
-        def hear(event, _):
-            is_change = event in ("os.rename", "os.mkdir", "os.rmdir", "os.remove")
-            if is_change and os.getpid() == pid and next(steps) == step:
-                os.kill(pid, 9)
-
-        sys.addaudithook(hear)  # in the fork only
-        return real_main(arguments)
-
-    real_main = forked.main
-    with monkeypatch.context() as patch:
-        patch.setattr(forked, "main", dying)
-        return run(*words, expect=None).returncode == -9
+DYING = """
+import itertools
+steps, pid = itertools.count(1), os.getpid()
+def hear(event, _):
+    is_change = event in ("os.rename", "os.mkdir", "os.rmdir", "os.remove")
+    if is_change and os.getpid() == pid and next(steps) == {step}:
+        os.kill(pid, 9)
+sys.addaudithook(hear)
+"""
 
 
 @pytest.mark.parametrize("action", ["delete", "quarantine", "restore"])
-def test_kill_at_any_step_leaves_it_working_restorable_or_gone(home, main, merged, action, monkeypatch):
+def test_kill_at_any_step_leaves_it_working_restorable_or_gone(home, main, merged, action):
     if action == "restore":
         sweep(*QUARANTINE, home)
     words = ["restore"] if action == "restore" else ["--apply", "--yes", *KIND, "--mode", action, home]
     shutil.copytree(home, saved := home.parent / "saved", symlinks=True)
     for step in range(1, 100):
-        killed = is_killed_at(step, words, monkeypatch)
+        killed = run(*words, first=DYING.format(step=step), expect=None).returncode == -9
         run("restore")
         run("purge", "--yes")
         if merged.exists() or action != "delete":
