@@ -51,7 +51,7 @@ def names_in(directory: str) -> list[str]:
         return []
 
 
-def files_below(top: str) -> Iterator[tuple[str, os.stat_result]]:
+def all_files_below(top: str) -> Iterator[tuple[str, os.stat_result]]:
     """All but the directories, by their paths below `top`."""
     todo = [""]
     while todo:

@@ -11,7 +11,7 @@ from fixtures.build import repository, write
 from tests.disposal.salvaged import SWEEP, killed, saved, state
 from tests.finders.artifacts import installs
 from tests.support.driver import in_own_mounts, real_tool, run
-from tests.tools import node_registry
+from tests.tools import cargo, node_registry
 
 ANY_VERDICT = (*SWEEP, "--allow-review", "--mode", "delete")  # some of the work raises suspicion
 ROUNDS = int(os.environ.get("PYTEST_SALVAGE_ROUNDS", 1))
@@ -25,12 +25,13 @@ def made(code):
     repository(code / "sim", {"CMakeLists.txt": project, "main.c": "int main(){}\n", ".gitignore": "/build"})
     installs.tool(code / "sim", "cmake", "-B", "build")
     installs.tool(code / "sim", "cmake", "--build", "build")
-    return modules, environment, code / "sim/build"
+    (crate := cargo.Workspace(code / "crate")).cargo()
+    return modules, environment, code / "sim/build", crate.target
 
 
 def plant(top, private, chance):
     """By path, the bytes of each piece of work. None is in a private place, or a file that identifies it."""
-    records = ("CMakeCache.txt", "pyvenv.cfg", ".package-lock.json", "package.json")
+    records = ("CMakeCache.txt", "pyvenv.cfg", ".package-lock.json", "package.json", ".rustc_info.json")
     files = sorted(p for p in top.rglob("*") if p.is_file() and not p.is_symlink() and p.name not in records)
     files = [file for file in files if not private.excluding(bytes(file.relative_to(top)), False)]
     planted = {}
@@ -90,7 +91,10 @@ def test_every_planted_byte_is_in_place_or_saved(home, monkeypatch):
     code, pristine = home / "code", home.parent / "pristine"
     with node_registry.serving(home, monkeypatch):
         tops = made(code)
-    private = patterns.from_lines(next(rule.private for rule in catalog.RULES if rule.name == "cmake"))
+    of_cmake = next(rule.private for rule in catalog.RULES if rule.name == "cmake")
+    private = patterns.from_lines(
+        (*of_cmake, "/debug/.fingerprint/", "/debug/incremental/", "/debug/deps/*.d")
+    )
     subprocess.run(["cp", "-a", code, pristine], check=True)
     ways = (
         *(sweep_plainly, sweep_killed, sweep_plainly),

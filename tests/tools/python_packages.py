@@ -23,6 +23,9 @@ _SERVER = """
 import base64, http.server, sys
 class Handler(http.server.SimpleHTTPRequestHandler):
     def log_message(self, *arguments): pass
+    def end_headers(self):
+        self.send_header("ETag", '"1"')  # without one, pip caches nothing
+        super().end_headers()
     def do_GET(self):
         password = "Basic " + base64.b64encode(b"me:hunter2").decode()
         if self.path.startswith("/private") and self.headers["Authorization"] != password:
@@ -49,7 +52,7 @@ def tool(directory, name, *words, **variables):
     return done.stdout
 
 
-def wheel(directory, name, version="1.0", requires=(), files=None, tag="py3-none-any"):
+def wheel(directory, name, version="1.0", requires=(), files=None, tag="py3-none-any", about=""):
     info = f"{name}-{version}.dist-info"
     needs = "".join(f"Requires-Dist: {one}\n" for one in requires)
     contents = files or {
@@ -58,7 +61,7 @@ def wheel(directory, name, version="1.0", requires=(), files=None, tag="py3-none
         f"{info}/entry_points.txt": f"[console_scripts]\nrun-{name} = {name}:main\n".encode(),
     }
     contents[f"{info}/METADATA"] = (
-        f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}".encode()
+        f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}{about}".encode()
     )
     contents[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n".encode()
     record, packed = "", io.BytesIO()

@@ -145,4 +145,4 @@ def test_package_that_pip_took_by_hand_from_who_knows_where_is_saved(home):
     shutil.rmtree(home.parent / "wheels")
     sweep(project)
     bulk = [name for name in salvaged(project / ".venv") if name.endswith("data.bin")]
-    assert [Path(name).parent.name for name in bulk] == ["private"]
+    assert [Path(name).parent.name for name in bulk] == ["left", "private"]

@@ -19,7 +19,7 @@ from dua_clean.model.patterns import Patterns
 from dua_clean.model.reasons import Code, hold
 from dua_clean.model.vouched import Vouched, stamp_of
 from dua_clean.system import steps
-from dua_clean.system.directories import files_below
+from dua_clean.system.directories import all_files_below
 from dua_clean.system.steps import Step, Steps
 
 _UNPACKING = 2  # seconds
@@ -80,7 +80,7 @@ def _last_links(parts: list[_Found]) -> Iterator[str]:
 def _compare(marks: tuple[str, ...], todo: list[tuple[Package, bytes | None]]) -> tuple[_Found, list[None]]:
     found = _Found()
     for package, before in todo:
-        files = dict(files_below(package.key))
+        files = dict(all_files_below(package.key))
         stamps = sorted((name, stamp_of(status), status.st_ctime_ns) for name, status in files.items())
         found.states[package.key] = state = hashlib.sha256(ascii(stamps).encode()).digest()
         if files and state != before:

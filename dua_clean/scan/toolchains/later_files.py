@@ -10,7 +10,7 @@ from dua_clean.model.content import Tree
 from dua_clean.model.description import Description
 from dua_clean.model.visit import Visit
 from dua_clean.system.compiled import is_compiled
-from dua_clean.system.directories import files_below
+from dua_clean.system.directories import all_files_below
 from dua_clean.system.later import SECOND, Times
 from dua_clean.tools.shared.records import LITTER, modified
 
@@ -57,7 +57,7 @@ def _later(top: str, tree: Tree) -> Iterator[str]:
 
 def worth_saving(top: str) -> list[str]:
     """Its settings, and its last files: whatever was done after the install is among those."""
-    files, began = dict(files_below(top)), os.lstat(top).st_mtime_ns
+    files, began = dict(all_files_below(top)), os.lstat(top).st_mtime_ns
     settings, litter = patterns.from_lines(_SETTINGS), patterns.from_lines(LITTER)
     shipped = {
         name: status for name, status in files.items() if not litter.excluding(os.fsencode(name), False)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dua_clean.model import paths
 from dua_clean.model.evidence import Expected
 from dua_clean.system import textfile
-from dua_clean.system.directories import files_below
+from dua_clean.system.directories import all_files_below
 
 _LARGEST = 500 << 20  # as Go allows
 
@@ -25,7 +25,7 @@ def files_of(store: str, module: str) -> list[Expected]:
         ]
     # The hash that Go keeps beside the zip is of all the files together, so it vouches for all or none.
     names = sorted(
-        (name for name, _ in files_below(module) if paths.name(name) != ".DS_Store"), key=os.fsencode
+        (name for name, _ in all_files_below(module) if paths.name(name) != ".DS_Store"), key=os.fsencode
     )
     files = [_expected(name, textfile.read_bytes(f"{module}/{name}", _LARGEST)) for name in names]
     prefix = re.sub("!(.)", lambda escaped: escaped[1].upper(), f"{name}@{version}")

@@ -9,8 +9,11 @@ from dua_clean.model import paths
 from dua_clean.model.options import Scope
 from dua_clean.system import globs, locations
 from dua_clean.tools import catalog
+from dua_clean.tools.python import lockfiles
+from dua_clean.tools.python.indexes import Indexes
+from dua_clean.tools.python.lockfiles import Locked
 from dua_clean.tools.python.packages import SEEDS, Package, file_url, normalised, path_of
-from dua_clean.tools.python.virtualenv import LOCKFILES, MANIFESTS, REQUIREMENTS
+from dua_clean.tools.python.virtualenv import LOCKFILES, REQUIREMENTS
 from dua_clean.tools.shared.records import LARGEST
 from dua_clean.tools.shared.way_back import has, spelt_from, text_of, why_lost
 
@@ -20,8 +23,14 @@ _INDEX_OPTION = re.compile(
 _FILE = re.compile(r"(.+?)-(\d[^-]*?)(-.*\.whl|\.tar\.\w+|\.zip)$")
 _LOCAL_LINKS = re.compile(r"(?:-f|--find-links)[ =]*(?!https?:|\$)(\S.*)")
 _LINKS_SETTING = re.compile(r"(?m)^find[-_]links[ \t]*[=:](.*(?:\n[ \t]+\S.*)*)")
-_CONFIGS = ("$PIP_CONFIG_FILE", "<config>/pip/pip.conf", "~/.pip/pip.conf", "$XDG_CONFIG_HOME/uv/uv.toml")
+_CONFIGS = (
+    *("$PIP_CONFIG_FILE", "<config>/pip/pip.conf", "~/.pip/pip.conf", "/etc/pip.conf"),
+    *("$UV_CONFIG_FILE", "$XDG_CONFIG_HOME/uv/uv.toml", "/etc/uv/uv.toml"),
+)
 _HOME_PAGE = re.compile(r"(?im)^(?:Home-page|Project-URL): .*://")
+_NOT_FOR_THE_PUBLIC = re.compile(
+    r"(?m)^(?:Classifier: Private ::|Requires-Dist: .*@.*://)"
+)  # its index refuses these
 _BUNDLED_LIBRARY = re.compile(r"-[0-9a-f]{8}\.so")
 _DISPOSABLE = {"tmp", ".cache", "Caches", *(name for rule in catalog.RULES for name in rule.directories)} - {
     "vendor"
@@ -60,20 +69,33 @@ class Origins:
         return package.name in SEEDS or self.is_on_offer(package)
 
     def _may_be_private(self, package: Package) -> bool:
-        """An index that only a command line named leaves no trace, but a public package has a home page."""
-        if package.name in SEEDS or not has(package.metadata, "REQUESTED"):
+        """With no trace of its index, all that speaks for a package is that a public one has a home page."""
+        if package.name in SEEDS or any(
+            (package.name, package.version) in its for its in self._wheels.values()
+        ):
             return False
-        if any((package.name, package.version) in its for its in self._wheels.values()):
+        if any(locked.get(package.name, Locked()).version == package.version for locked in self._locks):
             return False
-        if _HOME_PAGE.search(text_of(f"{package.metadata}/METADATA", LARGEST)):
-            return False
-        return package.name not in self._words_of_the_project
+        if (is_known := self._is_from_a_known_index(package)) is not None:
+            return not is_known
+        metadata = text_of(f"{package.metadata}/METADATA", LARGEST)
+        return not _HOME_PAGE.search(metadata) or bool(_NOT_FOR_THE_PUBLIC.search(metadata))
+
+    def _is_from_a_known_index(self, package: Package) -> bool | None:
+        if package.installer == "pip":
+            return self._indexes.by_pip(package)
+        remote = (line for line, place in self._options.items() if not place)
+        has_pages_of_links = any(line.startswith(("-f", "--find-links")) for line in remote)
+        return self._indexes.by_uv(package, has_pages_of_links) if package.installer == "uv" else None
 
     @cached_property
-    def _words_of_the_project(self) -> set[str]:
-        patterns = {*MANIFESTS, *LOCKFILES, "tox.ini"}
-        texts = (text_of(file, LARGEST) for one in patterns for file in globs.existing(self.directory, one))
-        return {normalised(word) for text in texts for word in set(re.findall(r"[\w.-]+", text))}
+    def _locks(self) -> list[dict[str, Locked]]:
+        return [lockfiles.read(f"{self.directory}/{name}") for name in LOCKFILES if name.endswith(".lock")]
+
+    @cached_property
+    def _indexes(self) -> Indexes:
+        registries = (one.registry for locked in self._locks for one in locked.values())
+        return Indexes(self._environment, (*self._settings, *self._options, *registries), self._scope.host)
 
     def _may_go(self, source: str) -> bool:
         """Whether it lies in a build, a cache or the like that does not also hold the environment."""
@@ -114,24 +136,11 @@ class Origins:
         is_unpacked_by_hand = package.metadata.endswith(".dist-info") and not package.installer
         if is_unpacked_by_hand or has(package.metadata, "uv_cache.json"):
             return False
-        of_pages = (f"{page}/{package.name}" for page in self._unnamed_pages)
-        cached = (name for one in of_pages for name in globs.readable_names(one) if name.endswith(".http"))
-        if any(name.startswith(f"{package.version}-") for name in cached):
+        if package.installer == "uv" and self._is_from_a_known_index(package) is False:
             return False
         return not self._wheels or (
             "--no-index" not in self._options and all(map(os.path.exists, self._wheels))
         )
-
-    @cached_property
-    def _unnamed_pages(self) -> list[str]:
-        """Where uv's cache has the wheels from a `--find-links`, which unlike an index leaves no listings."""
-        if any(
-            line.startswith(("-f", "--find-links")) and not place for line, place in self._options.items()
-        ):
-            return []
-        cache = locations.locate(("$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"), self._scope.host)[0]
-        indexes = set(map(paths.name, globs.existing(cache, "simple-v*/index/*")))
-        return [one for one in globs.existing(cache, "wheels-v*/index/*") if paths.name(one) not in indexes]
 
     def _stays(self, place: str) -> bool:
         return os.path.exists(place) and not self._may_go(place)
@@ -148,16 +157,15 @@ class Origins:
             for line, one in found.items()
         }
 
+    @cached_property
+    def _settings(self) -> list[str]:
+        own = (f"{self.directory}/{name}" for name in ("uv.toml", "pyproject.toml", "Pipfile", "tox.ini"))
+        files = (f"{self._environment}/pip.conf", *own, *locations.locate(_CONFIGS, self._scope.host))
+        return list(map(text_of, files))
+
     def _configured_links(self) -> Iterator[str]:
-        host = self._scope.host
-        files = [
-            f"{self._environment}/pip.conf",
-            f"{self.directory}/uv.toml",
-            f"{self.directory}/pyproject.toml",
-        ]
-        texts = map(text_of, (*files, *locations.locate(_CONFIGS, host)))
-        values = [value for text in texts for value in _LINKS_SETTING.findall(text)]
-        values += (host.env.get(name, "") for name in ("PIP_FIND_LINKS", "UV_FIND_LINKS"))
+        values = [value for text in self._settings for value in _LINKS_SETTING.findall(text)]
+        values += (self._scope.host.env.get(name, "") for name in ("PIP_FIND_LINKS", "UV_FIND_LINKS"))
         words = re.findall(r"""[^\s,"'\[\]]+""", " ".join(values))
         return filter(os.path.isdir, (os.path.join(self.directory, path_of(word) or word) for word in words))
 
