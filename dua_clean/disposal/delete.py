@@ -94,7 +94,7 @@ class Deleter:
         saving: Saving | None,
         origin: str | None,
     ) -> None:
-        def removal() -> Steps[Ending]:
+        def removal() -> "Steps[Ending]":
             try:
                 yield from (saving.remove if saving else _remove_all)(place, identity, tombstone)
             except OSError as error:

@@ -4,7 +4,7 @@ import errno
 import itertools
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -54,7 +54,7 @@ class Checker(Protocol):
     stopwatch: age.Stopwatch
 
     def begin_last_checks(self) -> None: ...
-    def last_check(self, choice: Choice) -> Candidate: ...
+    def last_check(self, choice: Choice, following: Sequence[str] = ()) -> Candidate: ...
     def check_unit(self, members: list[Choice]) -> list[Candidate]: ...
 
 
@@ -133,7 +133,7 @@ class Disposer:
     def _in_turn(self, units: list[list[Item]]) -> Iterator[Result]:
         self._outlook.expect(itertools.chain(*units))
         self._checker.begin_last_checks()
-        for members in units:
+        for members, following in zip(units, order.following(units), strict=True):
             candidates, vouched = zip(*map(self._outlook.of, members), strict=True)
             unit = outlook.staying(candidates) or self._check_together(members)
             if not all(member.ready or member.status is Status.GONE for member in unit):
@@ -145,7 +145,7 @@ class Disposer:
                 runs_alone |= self._archives.is_nearly_full  # so that no other takes the room that it makes
                 yield from self._results_until(0 if runs_alone else _MOST_PENDING)
                 with self._checker.stopwatch.hearing_stops():
-                    self._check_and_act(item, its_files, recipes.get(item.candidate.path))
+                    self._check_and_act(item, its_files, recipes.get(item.candidate.path), following)
                 yield from self._results_until(0 if runs_alone else _MOST_PENDING)
         yield from self._results_until(0)
 
@@ -168,13 +168,15 @@ class Disposer:
     def _check_together(self, members: list[Item]) -> list[Candidate]:
         return self._checker.check_unit([item.choice for item in members]) if len(members) > 1 else []
 
-    def _check_and_act(self, item: Item, vouched: Vouched, recipe: Recipe | None) -> None:
+    def _check_and_act(
+        self, item: Item, vouched: Vouched, recipe: Recipe | None, following: list[str]
+    ) -> None:
         """A verdict that has grown old by the time that all is set for the action is sought again.
 
         A unit's member has its `recipe` from when the unit was whole.
         """
         for limit in age.LIMITS:
-            checked = _as_confirmed(self._checker.last_check(item.choice), item)
+            checked = _as_confirmed(self._checker.last_check(item.choice, following), item)
             candidate = fit_for_mode(checked, item.mode, self.host)
             if not candidate.ready:
                 break

@@ -12,6 +12,8 @@ from dua_clean.model.candidate import Find, Item
 from dua_clean.model.host import Host
 from dua_clean.system import programs
 
+_MANY_SMALL, _MOST_FOLLOWING = 100, 48
+
 
 class Stage(IntEnum):
     UNINSTALLS = auto()  # while every project still has its pins, whose count must not fall
@@ -38,6 +40,14 @@ def in_order(plan: Iterable[Item], host: Host) -> Iterator[list[Item]]:
 
     for _, members in groupby(sorted(items, key=place), lambda item: place(item)[:2]):
         yield list(members)
+
+
+def following(units: list[list[Item]]) -> Iterator[list[str]]:
+    """For each, the paths that may share its last look at the disk: the next of a long run of small ones."""
+    for are_small, members in groupby(units, lambda unit: len(unit) == 1 and unit[0].candidate.is_small):
+        run = [unit[0].candidate.path for unit in members]
+        most = _MOST_FOLLOWING if are_small and len(run) >= _MANY_SMALL else 0
+        yield from (run[after : after + most] for after in range(1, len(run) + 1))
 
 
 def _stage(find: Find, tools: list[str]) -> Stage:

@@ -1,6 +1,5 @@
 """Runs one step of a recipe, and passes on what its tool says."""
 
-import fcntl
 import os
 import select
 import signal
@@ -34,7 +33,7 @@ def run(
     if program is None:
         raise OSError(f"{words[0]} is not on PATH")
     sys.audit("dua_clean.command", words, env)
-    with programs.lifeline() as lifeline:
+    with programs.lifeline(own_session=not may_ask) as keywords:
         process = subprocess.Popen(
             [program, *words[1:], *step.private],
             cwd=step.directory,
@@ -42,14 +41,11 @@ def run(
             stdin=None if may_ask else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=not may_ask,
-            pass_fds=[lifeline],
+            **keywords,
         )
         assert process.stdout
         owner = process.pid if may_ask else -process.pid  # which is its whole group
         try:
-            with suppress(OSError):  # it may have ended already
-                fcntl.fcntl(lifeline, fcntl.F_SETOWN, owner)
             with process.stdout:
                 yield from _lines(process, process.stdout.fileno(), tick)
                 return process.wait()

@@ -18,6 +18,7 @@ from dua_clean.model.recipe import Recipe
 from dua_clean.model.usage import Usage
 
 _RANK = {status: rank for rank, status in enumerate(Status)}
+_FEW_ENTRIES = 200
 
 
 class Kind(StrEnum):
@@ -200,6 +201,12 @@ class Candidate:
         files = zip(rows[1::4], rows[2::4], rows[3::4], strict=True)
         own = self.find.store_links
         return self.usage.reclaim + sum(size for inside, links, size in files if links <= inside + own)
+
+    @property
+    def is_small(self) -> bool:
+        """An artifact like `__pycache__`, with few files and no record to read."""
+        has_record = self.find.policy.inspections or self.find.inner
+        return self.kind is Kind.ARTIFACT and self.usage.entries <= _FEW_ENTRIES and not has_record
 
     @property
     def ready(self) -> bool:

@@ -1,6 +1,7 @@
 """A worker's share of a scan: searching, sizing, and the checks that look at the disk."""
 
 import os
+import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import replace
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from dua_clean.guard.snapshot_taker import SnapshotTaker
 
 _ARTIFACTS, _WORKTREES = FINDERS["artifacts"], FINDERS["worktrees"]
+_SEVERAL_FOR = 0.02  # seconds
 
 
 class _Sized(NamedTuple):
@@ -195,6 +197,18 @@ class Examiner:
             return Examined(find, find.told.usage, extras.reasons(find, find.told, self._disk))
         answer = self._size(checking, find, None)
         return answer if isinstance(answer, Unfinished) else self._check([answer], checking)[0]
+
+    def begin_several(self, checking: Checking, wanted: list[str]) -> list[Examined]:
+        """The last check of as many small ones as a moment allows. Git is read once for them all."""
+        self._disk.git.forget()
+        checking, examined = checking._replace(last=False), ManyExamined()
+        deadline = time.monotonic() + _SEVERAL_FOR
+        for path in wanted:
+            if isinstance(answer := self.begin(checking, path), Examined):
+                examined.append(answer)
+            if time.monotonic() > deadline:
+                break
+        return examined
 
     def _size(self, checking: Checking, find: Find, notes: Notes | None) -> _Sized | Unfinished:
         if self._scope.options.trim or find.policy.is_evidence:

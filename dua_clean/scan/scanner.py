@@ -32,6 +32,7 @@ MOST_ACTIVE = 32
 _TICK = 0.1
 _SCAN_EVIDENCE_AGE = 5.0
 _DISPOSAL_EVIDENCE_AGE = 0.4  # leaves a tenth of a second between the verdict and the rename
+_AHEAD_AGE = 0.1
 
 
 @dataclass
@@ -92,6 +93,8 @@ class Scanner:
         self._checking = Checking()
         self.stopwatch = Stopwatch()
         self._examined: list[Examined] = []
+        self._ahead: dict[str, Examined] = {}  # those that shared another's last look at the disk
+        self._ahead_until = 0.0  # by the clock that runs on while a laptop sleeps
         self._jobs = 0
         self._snapshot: Snapshot | Reason | None = None
         self._snapshot_asked = False
@@ -159,15 +162,18 @@ class Scanner:
         self._walk.catch_up()
         self._walk_the_roots()
 
-    def last_check(self, choice: Choice) -> Candidate:
-        """The whole guard over one path, for a caller that acts on the answer at once."""
+    def last_check(self, choice: Choice, following: Sequence[str] = ()) -> Candidate:
+        """The whole guard over one path, for a caller that acts on the answer at once.
+
+        The `following` paths may share its look at the disk, which then serves for a tenth of a second.
+        """
         if self._walk.is_old:
             self._walk.catch_up()
         while self._walk.is_busy:
             self.pool.step(_TICK)
         self.stopwatch.restart()
         self._checking = Checking(last=True, thorough=True)
-        self._wait([choice.path])
+        self._look_last(choice.path, following)
         [candidate] = [one for judged in self._judged() for one in judged]
         if isinstance(self._snapshot, Snapshot):
             self.stopwatch.rests_on(self._snapshot.began)
@@ -183,9 +189,32 @@ class Scanner:
     def check_unit(self, members: list[Choice]) -> list[Candidate]:
         return together([self.last_check(member) for member in members])
 
+    def _look_last(self, path: str, following: Sequence[str]) -> None:
+        def take() -> None:
+            if path in self._ahead:
+                self._examined.append(self._ahead.pop(path))
+                self.stopwatch.rests_on(time.monotonic())
+            else:
+                self._wait([path])
+
+        def heard(several: list[Examined]) -> None:
+            self._ahead = {one.find.path: one for one in several}
+            take()
+
+        if not 0 <= self._ahead_until - time.time() <= _AHEAD_AGE:
+            self._ahead = {}
+        if path in self._ahead or not following:
+            take()
+            return
+        self._admit()
+        self._ahead_until = time.time() + _AHEAD_AGE
+        arguments = self._checking, [path, *following]
+        self._run(Examiner.begin_several, arguments, heard, lambda _: heard([]), own_worker=True)
+
     def _begin(self, max_age: float) -> None:
         """From here on, no evidence is used that is older than this moment, or than `max_age`."""
         self._began, self._max_age, self._snapshot = time.monotonic(), max_age, None
+        self._ahead = {}
 
     def _walk_the_roots(self, home_too: bool = True) -> None:
         """What a disposal could break may lie anywhere in home."""
@@ -230,7 +259,8 @@ class Scanner:
         while self._jobs or self._waiting or self._examined or self._walk.is_busy:
             self._admit()
             before = self._snapshot
-            self.pool.step(_TICK)
+            can_go_on = self._examined and (self._is_fresh(before) or not self._snapshot_asked)
+            self.pool.step(0 if can_go_on else _TICK)
             self.stopwatch.tick()
             self._admit()
             # One that has only just come is as fresh as one can be, however long it took.

@@ -149,9 +149,11 @@ def mount_table() -> dict[str, str]:
 
 
 def activity_of(pid: int) -> object:
-    """A value that changes whenever a process runs, or while it waits for a program that it started."""
+    """A value that changes whenever a process runs, or while it waits for a processor or its own child."""
     try:
         process = psutil.Process(pid)
-        return object() if process.children() else (process.cpu_times(), process.num_ctx_switches())
+        if process.status() == psutil.STATUS_RUNNING or process.children():
+            return object()
+        return process.cpu_times(), process.num_ctx_switches()
     except psutil.Error:
         return None

@@ -46,12 +46,9 @@ def run(
     """A program that cannot start, or does not end in time, is an OSError. Its children end with it."""
     from subprocess import PIPE, Popen, TimeoutExpired  # many scans run no program
 
-    with lifeline() as end:
-        streams: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
-        process = Popen(command, env=env, cwd=cwd, start_new_session=True, pass_fds=[end], **streams)
+    with lifeline(own_session=True) as keywords:
+        process = Popen(command, env=env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=PIPE, **keywords)
         try:
-            with suppress(OSError):  # it may have ended already
-                fcntl.fcntl(end, fcntl.F_SETOWN, -process.pid)
             output, errors = process.communicate(stdin, timeout)
         except TimeoutExpired as error:
             raise OSError(errno.ETIMEDOUT, f"no answer in {timeout:.0f} seconds", command[0]) from error
@@ -65,14 +62,18 @@ def run(
 
 
 @contextmanager
-def lifeline() -> Iterator[int]:
-    """A pipe's end. If this process is killed meanwhile, Linux kills the process group that owns that end."""
+def lifeline(own_session: bool) -> Iterator[dict[str, Any]]:
+    """Keywords for `Popen`. If this process is killed meanwhile, Linux kills that one, or its group."""
     theirs, ours = os.pipe()
+
+    def own_it() -> None:
+        fcntl.fcntl(theirs, fcntl.F_SETOWN, -os.getpid() if own_session else os.getpid())
+
     try:
         if sys.platform == "linux":
             fcntl.fcntl(theirs, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(theirs, fcntl.F_SETFL, os.O_ASYNC)
-        yield theirs
+        yield {"start_new_session": own_session, "pass_fds": [theirs], "preexec_fn": own_it}
     finally:
         fcntl.fcntl(theirs, fcntl.F_SETFL, 0)
         os.close(theirs)

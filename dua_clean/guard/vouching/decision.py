@@ -47,7 +47,8 @@ def vouch(
 
 
 def vouch_for_small(scope: Scope, todo: list[tuple[Find, int]]) -> list[Vouched]:
-    return [steps.inline(vouch(find, size, scope, {})) for find, size in todo]
+    known: Known = {}
+    return [steps.inline(vouch(find, size, scope, known)) for find, size in todo]
 
 
 def unvouched(top: str, lines: tuple[str, ...] = ("*",)) -> Steps[Vouched]:

@@ -13,7 +13,6 @@ from dua_clean.system.pool import Pool
 from dua_clean.system.steps import Steps
 
 OnProgress = Callable[[str, str, int, int], None]  # what is being done, to which path, files done, and of all
-_SMALL = 200  # entries
 _AHEAD = 64  # candidates, if they are small
 
 
@@ -41,10 +40,7 @@ class VouchingQueue:
         return vouched
 
     def _next_is_small(self) -> bool:
-        if not self._waiting:
-            return False
-        first = self._waiting[0]
-        return first.usage.entries <= _SMALL and not first.find.policy.evidence and not first.find.inner
+        return bool(self._waiting) and self._waiting[0].is_small
 
     def _begin_next(self) -> None:
         if self._is_busy or not self._waiting:

@@ -5,17 +5,16 @@ are for review.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from dua_clean.model import paths, shell
-from dua_clean.model.candidate import Find, Kind, Policy
+from dua_clean.model.candidate import Find, Findings, Kind, Policy
 from dua_clean.model.content import Tree
 from dua_clean.model.description import Description, Inspection
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, proof, refuse, review
 from dua_clean.model.visit import Visit
 from dua_clean.scan.orphans import orphan_finder
-from dua_clean.scan.protocol import from_list
 from dua_clean.system import exclusions, globs, locations
 from dua_clean.system.markers import first_present
 from dua_clean.tools import catalog
@@ -30,12 +29,21 @@ def territory(scope: Scope) -> list[str]:
     return [*locations.locate(places, scope.host), *orphan_finder.territory(scope)]
 
 
-def _everything(scope: Scope) -> Iterator[Find]:
+def search(scope: Scope) -> Findings:
+    return Findings(tuple(_finds(scope, lambda path: True)))
+
+
+def recognise(wanted: Collection[str], scope: Scope) -> dict[str, Find]:
+    return {one.path: one for one in _finds(scope, wanted.__contains__)}
+
+
+def _finds(scope: Scope, is_wanted: Callable[[str], bool]) -> Iterator[Find]:
     for row in catalog.ENVIRONMENTS:
         for top in locations.locate(row.locate(scope.host), scope.host):
-            for path in _holding(top, row.pattern):
+            for path in _holding(top, row.pattern, is_wanted):
                 yield orphan_finder.as_environment(_find(path, row.tool, row.doubt), row.rule)
-    stored = [path for top in orphan_finder.territory(scope) for path in _holding(top, "*/pyvenv.cfg")]
+    stores = orphan_finder.territory(scope)
+    stored = [path for top in stores for path in _holding(top, "*/pyvenv.cfg", is_wanted)]
     for path, living in orphan_finder.living_environments(stored, scope).items():
         if living.rule == "poetry" or (living.rule == "pipenv" and living.project):
             found = _find(path, living.rule, proof(Code.RULE, f"{living.rule} keeps it for a project"))
@@ -71,16 +79,12 @@ def _as_its_venv(project: str, scope: Scope) -> Iterator[Reason]:
         yield review(Code.NO_LOCKFILE, f"its project {project} has no lockfile")
 
 
-def _holding(top: str, pattern: str) -> list[str]:
-    return [
-        path for path in map(paths.parent, globs.existing(top, pattern)) if os.path.realpath(path) == path
-    ]
+def _holding(top: str, pattern: str, is_wanted: Callable[[str], bool]) -> list[str]:
+    found = filter(is_wanted, map(paths.parent, globs.existing(top, pattern)))
+    return [path for path in found if os.path.realpath(path) == path]
 
 
 def _find(path: str, tool: str, reason: Reason) -> Find:
     rebuild = shell.command(("dua-clean", "rebuild", path))
     found = Find(path, Kind.CACHE, tool, tool, paths.name(path), paths.parent(path), (reason,), rebuild)
     return found._replace(policy=_POLICY)
-
-
-search, recognise = from_list(_everything)

@@ -86,7 +86,7 @@ def living_environments(paths: Collection[str], scope: Scope) -> dict[str, Find]
 
 
 def _verdicts(paths: Collection[str], scope: Scope) -> dict[str, Find]:
-    located, _ = _locate(scope)
+    located = _locate(scope)[0] if paths else {}
     verdicts = (_judge(path, located.get(os.path.dirname(path), []), scope.host) for path in paths)
     return {found.path: found for found in verdicts if found}
 

@@ -1,0 +1,39 @@
+"""A long run of small caches shares its last looks at the disk, and each look serves only for a moment."""
+
+import pytest
+
+from fixtures.build import repository, write
+from tests.support.driver import codes, patched, sweep
+
+# The first disposal stages a file in another cache, and every look at the disk is noted.
+_CODE = """
+import subprocess
+from dua_clean.scan import examiner, scanner
+from dua_clean.disposal import order
+scanner._AHEAD_AGE, order._MANY_SMALL, order._MOST_FOLLOWING = {age}, 10, 5
+once = [["git", "-C", "{top}", "add", "-f", "{staged}"]]
+sys.addaudithook(lambda event, _: event == "dua_clean.dispose" and once and subprocess.run(once.pop()))
+forget = examiner.Disk.forget_before
+def noted(self, moment):
+    self.git.forget = lambda: (print(file=open("{top}/../looks", "a")), type(self.git).forget(self.git))
+    forget(self, moment)
+examiner.Disk.forget_before = noted
+"""
+
+
+def swept(home, number, staged, age):
+    top = repository(home / "code", {".gitignore": ".ruff_cache\n"})
+    caches = [write(top / f"p{n:03}/.ruff_cache", {"CACHEDIR.TAG": 1}) for n in range(number)]
+    found = sweep(top, command=patched(_CODE.format(top=top, staged=caches[staged], age=age)), expect=1)
+    assert [cache for cache in caches if cache.exists()] == [caches[staged]]
+    assert "tracked" in codes(found[caches[staged]])
+    return len((home / "looks").read_text())
+
+
+def test_long_run_shares_its_looks_and_still_sees_a_change_further_on(home):
+    assert swept(home, 20, staged=8, age=60) < 20
+
+
+@pytest.mark.parametrize(("number", "age"), [(12, 0), (5, 60)])
+def test_very_next_one_is_looked_at_again_once_the_moment_has_passed_or_if_they_are_few(home, number, age):
+    assert swept(home, number, staged=1, age=age) >= number
