@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from itertools import pairwise
 
 from dua_clean.model import patterns
 from dua_clean.model.candidate import Find
@@ -23,9 +22,9 @@ _EXEMPT = (*LITTER, "/.*", "!/.*/", "!/.env*", ".mise*/", "*.jsa", "*.lock", ".u
 _USUAL = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "installation")
 _LONGEST_STEP = 120 * SECOND  # of an install, in which no directory changes
 _DAY = 86400 * SECOND
-_PAUSE = SECOND // 2  # between two files, besides the time that the second took to write
+_SHORTEST_PAUSE, _LONG_PAUSE = SECOND // 2, 5 * SECOND  # besides the time that the next file took to write
 _WRITING_A_BYTE = SECOND // (20 << 20)
-_LARGEST_PROGRAM = 32 << 20
+_FEW, _SMALL, _LARGEST_PROGRAM = 20, 4 << 20, 32 << 20
 
 
 def describe(find: Find, tree: Tree, visit: Visit) -> Description:
@@ -59,28 +58,37 @@ def worth_saving(top: str) -> list[str]:
     """Its settings, and its last files: whatever was done after the install is among those."""
     files, began = dict(all_files_below(top)), os.lstat(top).st_mtime_ns
     settings, litter = patterns.from_lines(_SETTINGS), patterns.from_lines(LITTER)
-    shipped = {
-        name: status for name, status in files.items() if not litter.excluding(os.fsencode(name), False)
+    sizes = {
+        name: one.st_size for name, one in files.items() if not litter.excluding(os.fsencode(name), False)
     }
+    by_change = {name: status.st_ctime_ns for name, status in files.items()}
     # A copy of the install renews the change times, and may keep the others.
-    by_change = _after_the_bulk([(one.st_ctime_ns, one.st_size, name) for name, one in shipped.items()])
-    by_writing = _after_the_bulk(
-        [(max(one.st_mtime_ns, began), one.st_size, name) for name, one in shipped.items()]
-    )
-    last = [
-        name
-        for name in {*by_change, *by_writing}
-        if files[name].st_size <= _LARGEST_PROGRAM or not is_compiled(f"{top}/{name}")
-    ]
-    return last + [name for name in files if settings.excluding(os.fsencode(name), False)]
+    by_writing = {name: max(status.st_mtime_ns, began) for name, status in files.items()}
+    last = {name for times in (by_change, by_writing) for name in _last(_bursts(times, sizes), sizes)}
+    kept = [name for name in last if sizes[name] <= _LARGEST_PROGRAM or not is_compiled(f"{top}/{name}")]
+    return kept + [name for name in files if settings.excluding(os.fsencode(name), False)]
 
 
-def _after_the_bulk(files: list[tuple[int, int, str]]) -> list[str]:
-    """From each file's time, size and name: those after the first pause that half of the install precedes."""
-    files, left = sorted(files), sum(size for _, size, _ in files)
-    half = left // 2
-    for count, ((before, written, _), (moment, size, _)) in enumerate(pairwise(files), 1):
-        left -= written
-        if (left <= half or 2 * count >= len(files)) and moment - before > _PAUSE + size * _WRITING_A_BYTE:
-            return [name for _, _, name in files[count:]]
-    return []
+def _bursts(times: dict[str, int], sizes: dict[str, int]) -> list[tuple[int, list[str]]]:
+    """The files that have `sizes`, in the runs in which they were written. Each comes after its pause."""
+    bursts: list[tuple[int, list[str]]] = [(0, [])]
+    before = min(times.values(), default=0)
+    for name in sorted(times, key=times.__getitem__):
+        pause, before = times[name] - before - sizes.get(name, 0) * _WRITING_A_BYTE, times[name]
+        if pause > _SHORTEST_PAUSE:
+            bursts.append((pause, []))
+        if name in sizes:
+            bursts[-1][1].append(name)
+    return bursts
+
+
+def _last(bursts: list[tuple[int, list[str]]], sizes: dict[str, int]) -> Iterator[str]:
+    """Those after half of the install. Many large files that follow closely are a step of the install."""
+    count, size, whole, is_over = 0, 0, sum(sizes.values()), False
+    for pause, names in bursts:
+        its_size = sum(sizes[name] for name in names)
+        if 2 * count >= len(sizes) or 2 * size > whole:
+            is_over |= pause > _LONG_PAUSE
+            if is_over or len(names) <= _FEW or its_size <= _SMALL:
+                yield from names
+        count, size = count + len(names), size + its_size

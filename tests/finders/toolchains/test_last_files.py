@@ -7,6 +7,7 @@ import time
 import pytest
 
 from dua_clean.disposal.recipes import Recipes
+from dua_clean.scan.toolchains.later_files import worth_saving
 from fixtures.build import write
 from fixtures.toolchains import install
 from tests.disposal.salvaged import before_call, saved
@@ -44,3 +45,13 @@ def test_setting_that_is_written_after_the_first_look_is_saved(node, monkeypatch
     before_call(monkeypatch, Recipes, "save", lambda *_: write(node, {"etc/npmrc": "fund=false"}))
     assert sweep(*KIND)[node]["outcome"] == "removed"
     assert (node / "etc/npmrc", b"fund=false") in saved()
+
+
+@pytest.mark.parametrize(("pause", "is_saved"), [(2, False), (10, True)])
+def test_many_large_files_are_a_step_of_the_install_only_if_they_follow_closely(node, pause, is_saved):
+    write(node, {f"include/more/{n}.h": "theirs" for n in range(40)})
+    write(node, {f"share/{n}": bytes(200_000) for n in range(25)})
+    for file in (node, *node.rglob("*")):
+        moment = 1e9 + pause * (file.parent.name == "share")
+        os.utime(file, (moment, moment))
+    assert ("share/1" in worth_saving(str(node))) == is_saved
