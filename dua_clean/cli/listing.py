@@ -3,15 +3,15 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import cache
 from typing import NamedTuple
 
 from dua_clean.api import summary
 from dua_clean.cli.console import Console
 from dua_clean.model import display, paths
 from dua_clean.model.action import RunCommand
-from dua_clean.model.candidate import Candidate, Kind, Result, Tier
-from dua_clean.model.groups import Forest, Group, Node, in_stores, key_of
+from dua_clean.model.candidate import Candidate, Kind, Result
+from dua_clean.model.groups import Forest, Group, Node, in_stores
 from dua_clean.model.options import Options
 from dua_clean.model.reasons import Code, Reason, Status
 from dua_clean.model.totals import Totals
@@ -22,6 +22,7 @@ _COLOURS = {
     **dict.fromkeys(("hold", "refused", "failed"), "red"),
     "gone": "dim",
 }
+_LABELLED = (Kind.TOOLCHAIN, Kind.ORPHAN, Kind.WORKTREE)
 _TINY = 1_000_000
 _SCREENFUL = 20
 
@@ -38,17 +39,23 @@ class _Row(NamedTuple):
 def table(candidates: Sequence[Candidate], console: Console, options: Options, fold: bool) -> Iterator[str]:
     """Grouped, with what frees the most first. Whatever is not plainly ready has its reason under it."""
     tiny = _tiny_below(candidates) if fold else 0
-    rows = list(_Rows(console, options, tiny).under(Forest(candidates, options.count_hard_links).top, ""))
+    rows = _Rows(console, options, tiny).under(Forest(candidates, options.count_hard_links).top, "")
     if not rows:
         return
     heading = _Row("SIZE", "STATUS", "AGE", "TYPE", "PATH")
-    sizes, _, ages, kinds = (max(map(len, column)) for column in islice(zip(heading, *rows, strict=True), 4))
+    starts = {row[:4] for row in (heading, *rows)}  # thousands of rows begin in few ways
+    sizes, _, ages, kinds = (max(map(len, column)) for column in zip(*starts, strict=True))
     ages = max(ages, 4)
     margin = " " * (6 if console.is_terminal else sizes + ages + kinds + 15)
+
+    @cache
+    def start(size: str, verdict: str, age: str, kind: str) -> str:
+        status = console.paint(f"{verdict:<7}", _COLOURS.get(verdict, "dim"))
+        return f"{size:>{sizes}}  {status}  {age:>{ages}}  {kind:<{kinds}}  "
+
     yield console.paint(f"{'SIZE':>{sizes}}  {'STATUS':<7}  {'AGE':>{ages}}  {'TYPE':<{kinds}}  PATH", "dim")
     for size, verdict, age, kind, title, remarks in rows:
-        status = console.paint(f"{verdict:<7}", _COLOURS.get(verdict, "dim"))
-        yield f"{size:>{sizes}}  {status}  {age:>{ages}}  {kind:<{kinds}}  {title}"
+        yield start(size, verdict, age, kind) + title
         for remark in remarks:
             yield margin + console.paint(remark, "dim")
 
@@ -64,31 +71,33 @@ class _Rows:
         self._console, self._options, self._tiny = console, options, tiny
         self._now = time.time()
 
-    def under(self, group: Group, indent: str) -> Iterator[_Row]:
-        nodes = sorted(group.children.values(), key=lambda node: (-self._weight(node), key_of(node)))
-        folded = [one for node in nodes if self._tiny and self._is_tiny(node) for one in _members(node)]
-        for node in nodes:
-            if len(folded) > 1 and self._is_tiny(node):
+    def under(self, group: Group, indent: str) -> list[_Row]:
+        ranked = sorted([(-self._weight(node), key, node) for key, node in group.children.items()])
+        tiny = {key: node for _, key, node in ranked if self._is_tiny(node)} if self._tiny else {}
+        folded = [one for node in tiny.values() for one in _members(node)]
+        rows: list[_Row] = []
+        for _, key, node in ranked:
+            if len(folded) > 1 and key in tiny:
                 continue
             if isinstance(node, Group):
-                yield self._group(node, group, indent)
-                yield from self.under(node, indent + "  ")
+                rows += (self._group(node, group, indent), *self.under(node, indent + "  "))
             else:
-                yield self._candidate(node, group, indent)
+                rows.append(self._candidate(node, group, indent))
         if len(folded) > 1:
             size = self._console.size(self._options.leading(Totals(folded, self._options.count_hard_links)))
             counts = ", ".join(
                 f"{n:,} {said}" for said, n in Counter(c.verdict for c in folded).most_common()
             )
-            yield _Row(
-                size, "", "", "", indent + self._console.paint(f"{len(folded):,} smaller ({counts})", "dim")
-            )
+            title = self._console.paint(f"{len(folded):,} smaller ({counts})", "dim")
+            rows.append(_Row(size, "", "", "", indent + title))
+        return rows
 
     def _size(self, node: Node) -> int:
         return self._options.leading(node.totals if isinstance(node, Group) else node.usage)
 
     def _weight(self, node: Node) -> int:
-        return self._size(node) + (0 if self._options.count_hard_links else in_stores(node))
+        sized = node.totals if isinstance(node, Group) else node.usage
+        return sized.size if self._options.count_hard_links else sized.reclaim + in_stores(node)
 
     def _is_tiny(self, node: Node) -> bool:
         """What is held or refused is there for its reason, whatever its size."""
@@ -106,22 +115,26 @@ class _Rows:
         return _Row(size, "", age, display.escape(group.tool), indent + self._console.paint(title, "bold"))
 
     def _candidate(self, one: Candidate, above: Group, indent: str) -> _Row:
-        console, find = self._console, one.find
+        console, find, usage = self._console, one.find, one.usage
         title = indent + self._path(find.path, above)
-        if find.kind in (Kind.TOOLCHAIN, Kind.ORPHAN, Kind.WORKTREE):
+        if find.kind in _LABELLED:
             title += f"  ({display.escape(find.label)})"
-        remarks = [] if one.proven else [f"{indent}  {console.sentence(str(one.reasons[0]))}"]
-        if one.proven and (find.kind is Kind.WORKTREE or not one.can_be_undone):
+        remarks = []
+        if not one.proven:
+            remarks.append(console.sentence(str(one.reasons[0])))
+            if display.can_be_trimmed(one):
+                remarks.append("--trim takes what is dead in it, even while it is in use")
+        elif find.kind is Kind.WORKTREE or not one.can_be_undone:
             shown = (reason for reason in one.reasons if reason.code in (Code.MERGED, Code.OWN_COMMAND))
-            remarks += (f"{indent}  {console.sentence(str(reason))}" for reason in shown)
-        if display.can_be_trimmed(one):
-            remarks.append(f"{indent}  --trim takes what is dead in it, even while it is in use")
+            remarks += (console.sentence(str(reason)) for reason in shown)
         size = age = "-"
-        if one.usage.entries:
-            size, age = console.size(self._size(one)), display.age(self._now - one.last_change)
-            if self._size(one) < one.usage.size and (rest := display.rest(one, console.size_format)):
-                remarks.append(f"{indent}  {rest}")
-        return _Row(size, one.verdict, age, display.escape(find.ecosystem), title, remarks)
+        if usage.entries:
+            leading = self._options.leading(usage)
+            size, age = console.size(leading), display.age(self._now - one.last_change)
+            if leading < usage.size and (rest := display.rest(one, console.size_format)):
+                remarks.append(rest)
+        indented = [f"{indent}  {remark}" for remark in remarks] if remarks else ()
+        return _Row(size, one.verdict, age, display.escape(find.ecosystem), title, indented)
 
     def _path(self, path: str, above: Group) -> str:
         if not self._console.is_terminal:
@@ -142,8 +155,11 @@ def totals(
     candidates: Sequence[Candidate], console: Console, options: Options, hidden: bool, from_stores: int = 0
 ) -> list[str]:
     """What was kept, then the total. `from_stores` is what this very run will then trim."""
-    statuses = Counter(candidate.status for candidate in candidates)
-    has_caches = any(c.find.kind is Kind.CACHE and c.status is Status.SKIP for c in candidates)
+    proven, others = list[Candidate](), list[Candidate]()
+    for candidate in candidates:
+        (proven if candidate.proven else others).append(candidate)
+    statuses = Counter(candidate.status for candidate in others)
+    has_caches = any(c.find.kind is Kind.CACHE and c.status is Status.SKIP for c in others)
     kept = {
         Status.SKIP: "in use, pinned or left to their tool" if has_caches else "in use, locked or pinned",
         Status.HOLD: "held by a check that could not finish",
@@ -151,27 +167,26 @@ def totals(
         Status.GONE: "gone already",
     }
     lines = []
-    if alive := sum(map(display.has_nothing_dead, candidates)):
+    if alive := sum(map(display.has_nothing_dead, others)):
         statuses[Status.SKIP] -= alive
         lines.append(f"Nothing is proven dead in {display.directories(alive)}.")
     if parts := [f"{statuses[status]:,} {phrase}" for status, phrase in kept.items() if statuses[status]]:
         lines.append(f"Not ready: {'; '.join(parts)}.")
-    if hidden and (exposed := [candidate for candidate in candidates if _only_git_shows(candidate)]):
+    if hidden and (exposed := [candidate for candidate in others if _only_git_shows(candidate)]):
         largest = max(exposed, key=lambda candidate: candidate.usage.size)
-        others = f" and {len(exposed) - 1:,} more" if len(exposed) > 1 else ""
+        more = f" and {len(exposed) - 1:,} more" if len(exposed) > 1 else ""
         lines.append(
-            f"Git does not ignore {console.path(largest.path)}{others} ({freed(exposed, console)})."
+            f"Git does not ignore {console.path(largest.path)}{more} ({freed(exposed, console)})."
             " What you add to .gitignore is offered."
         )
-    if idle := [c for c in candidates if c.status is Status.SKIP and c.can_be_overruled]:
+    if idle := [c for c in others if c.status is Status.SKIP and c.can_be_overruled]:
         lines.append(f"Only weak signs of use (needs --ignore-idle): {amount(idle, console, options)}.")
-    if doubtful := [c for c in candidates if c.ready and c.tier is Tier.REVIEW]:
+    if doubtful := [candidate for candidate in others if candidate.ready]:
         lines.append(f"For review (needs --allow-review): {amount(doubtful, console, options)}.")
-    in_store = sum(in_stores(candidate) for candidate in candidates if candidate.proven)
+    in_store = sum(in_stores(candidate) for candidate in proven if candidate.find.store)
     if in_store and not from_stores and not any(candidate.kind is Kind.CACHE for candidate in candidates):
         size = console.size(in_store)
         lines.append(f"Stores hold {size} more for these alone, which `--all --trim` frees once they go.")
-    proven = [candidate for candidate in candidates if candidate.proven]
     total = f"Total ready: {amount(proven, console, options)}." if candidates else "Nothing found."
     if from_stores:
         its_own = f"{freed(proven, console)} in {display.directories(len(proven))}"

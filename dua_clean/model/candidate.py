@@ -146,31 +146,35 @@ class Findings(NamedTuple):
     tombstones: tuple[str, ...] = ()  # directories that are named like unfinished removals
 
 
-@lru_cache(maxsize=256)
-def _verdict(reasons: tuple[Reason, ...], if_proven: Tier) -> tuple[tuple[Reason, ...], Status, Tier]:
+@lru_cache(maxsize=256)  # thousands of small caches have the same one
+def _verdict(reasons: tuple[Reason, ...], if_proven: Tier) -> dict[str, object]:
     ordered = tuple(sorted(reasons, key=lambda reason: (-_RANK[reason.status], not reason.review)))
+    status = ordered[0].status if ordered else Status.HOLD
     tier = Tier.REVIEW if any(reason.review for reason in ordered) else if_proven
-    return ordered, ordered[0].status if ordered else Status.HOLD, tier
+    ready = status is Status.READY
+    proven = ready and tier is not Tier.REVIEW
+    return {"reasons": ordered, "status": status, "tier": tier, "ready": ready, "proven": proven}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Candidate:
     """A find with its size and the guard's verdict. The reasons that keep it come first."""
 
     find: Find
     usage: Usage
     reasons: tuple[Reason, ...]
-    project_changed: float = 0.0  # when its project last changed, if that was looked for and is later
+    project_changed: float  # when its project last changed, if that was looked for and is later
+    path: str = field(init=False)
     status: Status = field(init=False)
     tier: Tier = field(init=False)
+    ready: bool = field(init=False)
+    proven: bool = field(init=False)  # ready without a person's judgment, so fit for selection in bulk
 
-    def __post_init__(self) -> None:
-        reasons, status, tier = _verdict(self.reasons, self.find.policy.tier)
-        vars(self).update(reasons=reasons, status=status, tier=tier)
-
-    @property
-    def path(self) -> str:
-        return self.find.path
+    def __init__(
+        self, find: Find, usage: Usage, reasons: tuple[Reason, ...], project_changed: float = 0.0
+    ) -> None:
+        verdict = _verdict(reasons, find.policy.tier)
+        vars(self).update(verdict, find=find, usage=usage, project_changed=project_changed, path=find.path)
 
     @property
     def kind(self) -> Kind:
@@ -209,18 +213,9 @@ class Candidate:
         return self.kind is Kind.ARTIFACT and self.usage.entries <= _FEW_ENTRIES and not has_record
 
     @property
-    def ready(self) -> bool:
-        return self.status is Status.READY
-
-    @property
-    def proven(self) -> bool:
-        """Ready without a person's judgment, so fit for selection in bulk."""
-        return self.status is Status.READY and self.tier is not Tier.REVIEW
-
-    @property
     def verdict(self) -> str:
         """The status as a person is shown it: one that is ready but for review says `review`."""
-        return Tier.REVIEW if self.ready and self.tier is Tier.REVIEW else self.status
+        return Tier.REVIEW if self.ready and not self.proven else self.status
 
     @property
     def can_be_undone(self) -> bool:

@@ -108,7 +108,7 @@ def has_nothing_dead(candidate: Candidate) -> bool:
 
 def is_hidden(candidate: Candidate) -> bool:
     """Unless it is asked for."""
-    return candidate.status is Status.REFUSED or has_nothing_dead(candidate)
+    return not candidate.ready and (candidate.status is Status.REFUSED or has_nothing_dead(candidate))
 
 
 def sort_of(name: str, kind: Kind) -> str:

@@ -22,6 +22,7 @@ class Group:
         self.children: dict[str, Group | Candidate] = {}
         self.members: list[Candidate] = []  # at any depth
         self.newest = 0.0
+        self.in_stores = 0
         self._count_hard_links = count_hard_links
 
     @cached_property
@@ -29,24 +30,20 @@ class Group:
         """Summed on first use, and kept up to date from then on."""
         return Totals(self.members, self._count_hard_links)
 
-    @cached_property
-    def in_stores(self) -> int:
-        return sum(map(in_stores, self.members))
-
     def admit(self, candidate: Candidate) -> None:
         self.members.append(candidate)
         self.newest = max(self.newest, candidate.usage.newest)
+        if candidate.find.store:
+            self.in_stores += in_stores(candidate)
         if "totals" in vars(self):
             self.totals.add(candidate)
-        if "in_stores" in vars(self):
-            self.in_stores += in_stores(candidate)
 
 
 Node = Group | Candidate
 
 
 def key_of(node: Node) -> str:
-    return node.key if isinstance(node, Group) else node.find.path
+    return node.key if isinstance(node, Group) else node.path
 
 
 def in_stores(node: Node) -> int:
@@ -78,7 +75,7 @@ class Forest:
         return None if group is self.top else group
 
     def add(self, candidate: Candidate) -> None:
-        if candidate.status is Status.REFUSED:
+        if not candidate.ready and candidate.status is Status.REFUSED:
             self._place(candidate, self.top)
             return
         is_artifact = candidate.find.kind is Kind.ARTIFACT

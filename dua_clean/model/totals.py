@@ -13,12 +13,23 @@ class Totals:
     """
 
     def __init__(self, candidates: Iterable[Candidate] = (), count_hard_links: bool = False) -> None:
-        self.count = self.size = self.reclaim = self.entries = 0
         self._count_hard_links = count_hard_links
         self._links_by_device: dict[int, dict[int, int]] = {}
         self._members: dict[str, Candidate] = {}
         self._covered: set[str] = set()  # what lies inside a member, and so is in its size already
+        self.count = self.size = self.reclaim = self.entries = 0
+        entangled = []
         for candidate in candidates:
+            find, usage = candidate.find, candidate.usage
+            if find.holds or usage.shared:
+                entangled.append(candidate)
+            else:  # as thousands of small caches are
+                self._members[find.path] = candidate
+                self.count += 1
+                self.size += usage.size
+                self.reclaim += usage.reclaim
+                self.entries += usage.entries
+        for candidate in entangled:
             self.add(candidate)
 
     def add(self, candidate: Candidate, sign: int = 1) -> None:

@@ -43,18 +43,19 @@ def with_ages(
     """
     enough, ours = time.time() - recent, _by_directory(own)
     touched = {one.path: partial(_last_change_but, ours[one.path]) for one in candidates if one.path in ours}
-    inside = _last_changes(scanner.pool, touched, {}, enough)
-    candidates = [
-        replace(one, usage=one.usage._replace(newest=min(one.usage.newest, inside[one.path])))
-        if inside.get(one.path)
-        else one
-        for one in candidates
-    ]
+    if inside := _last_changes(scanner.pool, touched, {}, enough):
+        candidates = [
+            replace(one, usage=one.usage._replace(newest=min(one.usage.newest, inside[one.path])))
+            if inside.get(one.path)
+            else one
+            for one in candidates
+        ]
 
     members: dict[str, list[Candidate]] = {}
     for candidate in candidates:
-        if (project := candidate.find.project) and project not in ("/", scanner.scope.host.home):
-            members.setdefault(project, []).append(candidate)
+        members.setdefault(candidate.find.project or "/", []).append(candidate)
+    for no_project in ("/", scanner.scope.host.home):
+        members.pop(no_project, None)
     newest = {project: max(one.usage.newest for one in its) for project, its in members.items()}
     old = [project for project in members if newest[project] <= enough]
     look: Look = tree.last_change

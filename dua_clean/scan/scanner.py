@@ -66,9 +66,9 @@ def _each_once(batches: Iterable[list[Candidate]]) -> Iterator[list[Candidate]]:
         batch = []
         for candidate in judged:
             # A bind mount shows one directory under two paths.
-            keys = {candidate.path, candidate.usage.identity} if candidate.ready else {candidate.path}
-            if candidate.status is not Status.GONE and seen.isdisjoint(keys):
-                seen |= keys
+            keys = (candidate.path, candidate.usage.identity) if candidate.ready else (candidate.path,)
+            if (candidate.ready or candidate.status is not Status.GONE) and seen.isdisjoint(keys):
+                seen.update(keys)
                 batch.append(candidate)
         yield batch
 

@@ -148,6 +148,7 @@ def _main(channel_descriptor: int, lifeline: int) -> NoReturn:
 def _detach(channel: int, lifeline: int) -> None:
     """Let go of the parent's terminal, directory, locks and signals, and arrange to die with it."""
     gc.freeze()  # an inherited object must not close a descriptor whose number we have reused
+    gc.set_threshold(50_000, 20, 100)
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -54,11 +54,16 @@ class LibraryRepository:
 
     def current_head(self) -> str:
         with as_git_errors():
-            return "" if self._repository.head_is_unborn else str(self._repository.head.target)
+            try:
+                return str(self._repository.head.target)
+            except pygit2.GitError:
+                if self._repository.head_is_unborn:
+                    return ""
+                raise
 
     def head_tree(self) -> str:
         with as_git_errors():
-            return str(self._head_tree.id) if self.head else ""
+            return str(self._repository[self.head].peel(pygit2.Commit).tree_id) if self.head else ""
 
     def in_index(self, relative: str, opaque_ancestors: bool) -> str | None:
         return self._index.claim(relative, opaque_ancestors)

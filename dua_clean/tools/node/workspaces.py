@@ -17,11 +17,16 @@ def member_globs(root: str) -> list[str] | None:
     if has(root, "pnpm-workspace.yaml"):
         with suppress(ValueError):
             listed = formats.at(formats.yaml(text_of(f"{root}/pnpm-workspace.yaml")), "packages")
-    elif has(root, "package.json") and (listed := json_of(f"{root}/package.json").get("workspaces")):
+    elif listed := _listed_in(f"{root}/package.json"):
         listed = table(listed).get("packages", listed)
     else:
         return None
     return [one for one in listed if isinstance(one, str)] if isinstance(listed, list) else []
+
+
+def _listed_in(manifest: str) -> object:
+    """Most name none, and then no parser need be loaded."""
+    return json_of(manifest).get("workspaces") if "workspaces" in text_of(manifest) else None
 
 
 def installs_under(root: str) -> tuple[str, ...]:
