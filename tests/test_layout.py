@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from functools import partial
 from graphlib import TopologicalSorter
 from importlib import import_module
@@ -55,3 +57,11 @@ def test_no_expression_repeats_a_group_possessively():
     """Python matches those wrongly before 3.11.5, and Debian 12 has 3.11.2. An atomic group does the same."""
     possessive = re.compile(r"\)[*+?]\+")
     assert [path.name for path in PACKAGE.rglob("*.py") if possessive.search(path.read_text())] == []
+
+
+def test_the_screens_process_loads_nothing_that_scans_or_disposes():
+    started = "dua_clean.cli.main, dua_clean.cli.commands.browse, dua_clean.tui.app"
+    code = f"import sys, {started}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    heavy = tuple(f"dua_clean.{folder}" for folder in ("scan", "disposal", "guard", "tools"))
+    assert "dua_clean.tui.main.screen" in loaded and not [name for name in loaded if name.startswith(heavy)]

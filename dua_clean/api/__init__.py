@@ -10,9 +10,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dua_clean.api import settings
-from dua_clean.api.runs import Run
-from dua_clean.api.scans import AsyncScan, Scan, scan_in_parts
+from dua_clean.api import jobs, settings
+from dua_clean.api.scans import AsyncScan, Scan, run_in
 from dua_clean.api.settings import Path, Paths
 from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Choice, Kind, Outcome, Result, Saved, Tier
@@ -63,7 +62,7 @@ def scan_async(roots: Paths | Scope = (), **options: object) -> AsyncScan:
     if isinstance(roots, Scope):  # the TUI's, which shows every row and marks a goal's
         return AsyncScan(roots)
     scope = settings.scope_of(roots, settings.options_of(options), Host.current())
-    return AsyncScan(scope, partial(scan_in_parts, narrow=True))
+    return AsyncScan(scope, partial(jobs.scan_in_parts, narrow=True))
 
 
 def explain(path: Path, roots: Paths = (), **options: object) -> Candidate:
@@ -71,7 +70,7 @@ def explain(path: Path, roots: Paths = (), **options: object) -> Candidate:
     physical, scope = settings.scope_around(
         path, roots, settings.options_of(options, for_scan=False), Host.current()
     )
-    with Run(scope) as run:
+    with run_in(scope) as run:
         return run.explain(physical)
 
 
@@ -96,7 +95,7 @@ def dispose(
     trims = {one.path for one in choices if parsed.trim or (one.shown and one.shown.find.is_trim)}
     results: dict[str, Result] = {}
     for trim in sorted({choice.path in trims for choice in choices} or {False}, reverse=True):
-        with Run(settings.scope_within(roots, parsed._replace(trim=trim), host)) as run:
+        with run_in(settings.scope_within(roots, parsed._replace(trim=trim), host)) as run:
             checked = run.select([choice for choice in choices if (choice.path in trims) == trim])
             disposal = Disposal(run, "api.dispose", checked)
             results |= {result.path: result for result in (*disposal.dropped, *disposal.carry_out())}
@@ -139,7 +138,7 @@ def space(directory: Path | None = None, **options: object) -> Account:
 
     if unusable := [name for name in options if name not in accounting.OPTIONS]:
         raise InputError(f"{unusable[0]} does not apply to space, which accounts for every byte.")
-    with Run(accounting.scope_of(directory, settings.options_of(options), Host.current())) as run:
+    with run_in(accounting.scope_of(directory, settings.options_of(options), Host.current())) as run:
         return accounting.account(run)
 
 

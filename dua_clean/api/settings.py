@@ -8,7 +8,6 @@ from dua_clean.model import paths, values
 from dua_clean.model.candidate import Kind
 from dua_clean.model.host import Host, InputError
 from dua_clean.model.options import OPTIONS, Option, Options, Scope
-from dua_clean.scan import tool_names
 from dua_clean.system import config, textfile, walker
 from dua_clean.system.resolver import NoAnswer, Resolver
 
@@ -60,7 +59,10 @@ def scope_of(roots: Paths, options: Options, host: Host) -> Scope:
     if options.has_goal:
         options = options._replace(apparent_size=False)  # a file's length is not what it frees
     scope = _scope(options, host, directories(named, host), kinds, confined=False)
-    if Kind.TOOLCHAIN not in kinds:  # or else any tool may be installed, and only the scan can tell
+    # Among toolchains any tool may be installed, and only the scan can tell.
+    if options.only and Kind.TOOLCHAIN not in kinds:
+        from dua_clean.scan import tool_names  # it loads every tool
+
         tool_names.check(scope)
     return scope
 

@@ -1,16 +1,17 @@
 """Candidates and results as text."""
 
+import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from dua_clean.api import summary
 from dua_clean.cli.console import Console
 from dua_clean.model import display, paths
-from dua_clean.model.action import RunCommand
-from dua_clean.model.candidate import Candidate, Kind, Result
+from dua_clean.model.action import RemovePaths, RunCommand
+from dua_clean.model.candidate import Candidate, Kind, Result, largest_first
 from dua_clean.model.groups import Forest, Group, Node, in_stores
 from dua_clean.model.options import Options
 from dua_clean.model.reasons import Code, Reason, Status
@@ -234,6 +235,17 @@ def _promise(candidates: Sequence[Candidate], reclaim: int, console: Console) ->
     """Clones keep their blocks, and a tool's own command may take only a part."""
     is_bound = any(one.usage.up_to or isinstance(one.find.action, RunCommand) for one in candidates)
     return f"up to {console.size(reclaim)}" if is_bound else console.size(reclaim)
+
+
+def print0(candidates: Iterable[Candidate], console: Console) -> None:
+    """Where only parts go, it prints those, since whoever reads this may well remove them."""
+    named: list[str] = []
+    for candidate in largest_first(candidates):
+        if isinstance(candidate.find.action, RemovePaths):
+            named += candidate.find.action.paths
+        elif not candidate.find.is_trim and candidate.kind is not Kind.EXTRA:
+            named.append(candidate.path)
+    console.data(b"".join(os.fsencode(path) + b"\0" for path in named))
 
 
 def result_lines(result: Result, console: Console) -> list[str]:

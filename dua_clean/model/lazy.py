@@ -11,5 +11,5 @@ def lazy(module: str, name: str) -> Callable[..., Any]:
     return partial(_call, module, name)
 
 
-def _call(module: str, name: str, *arguments: Any) -> Any:
-    return getattr(import_module(module), name)(*arguments)
+def _call(module: str, name: str, *arguments: Any, **keywords: Any) -> Any:
+    return getattr(import_module(module), name)(*arguments, **keywords)

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from dua_clean.guard.snapshot import Snapshot
 from dua_clean.model import paths
 from dua_clean.model.candidate import Candidate, Choice, Find, Findings, Kind
 from dua_clean.model.options import Scope
+from dua_clean.model.progress import Progress
 from dua_clean.model.reasons import Code, Reason, Status, hold
 from dua_clean.model.usage import Usage
 from dua_clean.scan import registry
@@ -33,18 +34,6 @@ _TICK = 0.1
 _SCAN_EVIDENCE_AGE = 5.0
 _DISPOSAL_EVIDENCE_AGE = 0.4  # leaves a tenth of a second between the verdict and the rename
 _AHEAD_AGE = 0.1
-
-
-@dataclass
-class Progress:
-    seen: int = 0  # directories listed and entries sized
-    active: int = 0
-    most_active: int = 0
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    tombstones: list[str] = field(default_factory=list)
-    ages: dict[str, float] = field(default_factory=dict)  # by path, where its project changed later
-    incomplete: bool = False  # a root could not be read, or a search was cut short
 
 
 def save(findings: Findings) -> Findings:

@@ -1,15 +1,20 @@
 """What a TUI is started with, and what it leaves behind."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from dua_clean.api import AsyncScan
 from dua_clean.api.background import Background
 from dua_clean.api.jobs import Disk, Unfinished
-from dua_clean.api.rebuilding import Rebuilt
-from dua_clean.api.recovery import Restored
 from dua_clean.model import display
 from dua_clean.model.candidate import Result
 from dua_clean.model.options import Scope
+
+if TYPE_CHECKING:
+    from dua_clean.api.rebuilding import Rebuilt
+    from dua_clean.api.recovery import Restored
 
 
 @dataclass

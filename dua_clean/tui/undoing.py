@@ -6,7 +6,7 @@ from functools import partial
 
 from rich.text import Text
 
-from dua_clean.api import jobs, recovery
+from dua_clean.api import past_jobs, recovery
 from dua_clean.api.rebuilding import Rebuild
 from dua_clean.model import display
 from dua_clean.tui.screens.view import View
@@ -30,7 +30,7 @@ class Undoing:
     async def _offer(self, batch: str, path: str | None) -> None:
         view, way = self._view, None
         async with view.working("look", "Reading the way back"):
-            [way] = [answer async for answer in view.job(jobs.way_back, batch, path)]
+            [way] = [answer async for answer in view.job(past_jobs.way_back, batch, path)]
         if way is None:
             return
         runnable = [one for one in way.steps if one.recipe]
@@ -59,7 +59,7 @@ class Undoing:
                 said += view.session.restored(batch, answers)
             if steps:
                 view.say("Running the steps. An install can take minutes.")
-                async for message in view.job(jobs.rebuild, steps):
+                async for message in view.job(past_jobs.rebuild, steps):
                     if isinstance(message, str):
                         output.append(Text(view.words.sentence(message), view.words.palette["muted"]))
                         view.show_tail(output)

@@ -49,8 +49,9 @@ def test_excluded_mount_is_never_touched(home, web, words):
 def test_every_other_command_gets_past_a_dead_mount(home, web):
     commands = ("space", "--once --all --kinds worktrees", "--once ~/code/dead", "why ~/code/dead/x")
     script = "".join(f"dua {words} > out{n} 2>&1 & p{n}=$!\n" for n, words in enumerate(commands))
-    in_own_mounts(DEAD + script + "wait $p0 $p1 $p2 $p3 || true")
-    assert all("code/dead" in (home / f"out{n}").read_text() for n in range(4))
+    script += "(export DUA_CLEAN_WALKER=python; dua space) > out4 2>&1 & p4=$!\n"
+    in_own_mounts(DEAD + script + "wait $p0 $p1 $p2 $p3 $p4 || true")
+    assert all("code/dead" in (home / f"out{n}").read_text() for n in range(5))
 
 
 @needs_fuse

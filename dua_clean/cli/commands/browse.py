@@ -4,10 +4,9 @@ import gc
 import re
 
 from dua_clean import api
-from dua_clean.api import plan_file, settings
+from dua_clean.api import jobs, plan_file, settings
 from dua_clean.api.background import Background
 from dua_clean.cli import listing
-from dua_clean.cli.commands import look
 from dua_clean.cli.console import Console
 from dua_clean.cli.request import Request
 from dua_clean.model import display
@@ -25,7 +24,6 @@ def browse(request: Request, host: Host, console: Console) -> int:
     first_scan = api.scan_async(scope)
     try:
         gc.disable()
-        from dua_clean.api import jobs
         from dua_clean.tui.session import Session
 
         session = Session(
@@ -49,8 +47,10 @@ def browse(request: Request, host: Host, console: Console) -> int:
     if keys and not status:
         _print_marks(marked, scope, request, console)
     if stopped := session.unfinished:
-        session.results += jobs.unreported(host, stopped)
-        session.summary += jobs.stopped_early(host, stopped, session.results)
+        from dua_clean.api import past_jobs
+
+        session.results += past_jobs.unreported(host, stopped)
+        session.summary += past_jobs.stopped_early(host, stopped, session.results)
     console.prose(*(line for result in session.results for line in listing.result_lines(result, console)))
     console.prose(*map(display.escape, session.summary))
     return status or int(
@@ -77,6 +77,6 @@ def _print_marks(marked: list[Candidate], scope: Scope, request: Request, consol
     if request.json:
         console.data(plan_file.encode(plan_file.document(marked, scope)))
     elif request.print0:
-        look.print0(marked, console)
+        listing.print0(marked, console)
     else:
         console.lines(*(display.escape(candidate.path) for candidate in largest_first(marked)))

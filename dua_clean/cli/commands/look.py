@@ -10,8 +10,7 @@ from dua_clean.cli import listing
 from dua_clean.cli.console import Console
 from dua_clean.cli.request import Request
 from dua_clean.model import display
-from dua_clean.model.action import RemovePaths
-from dua_clean.model.candidate import Candidate, Kind, Tier, largest_first
+from dua_clean.model.candidate import Candidate, Kind, Tier
 from dua_clean.model.host import Host, InputError
 
 _PREVIEWED = 5
@@ -71,17 +70,6 @@ def warn_if_short(run: Run, console: Console) -> None:
         console.warn(run.goal.sentence(console.size))
 
 
-def print0(candidates: Iterable[Candidate], console: Console) -> None:
-    """Where only parts go, it prints those, since whoever reads this may well remove them."""
-    named: list[str] = []
-    for candidate in largest_first(candidates):
-        if isinstance(candidate.find.action, RemovePaths):
-            named += candidate.find.action.paths
-        elif not candidate.find.is_trim and candidate.kind is not Kind.EXTRA:
-            named.append(candidate.path)
-    console.data(b"".join(os.fsencode(path) + b"\0" for path in named))
-
-
 def list_candidates(request: Request, host: Host, console: Console) -> int:
     scope = settings.scope_of(request.directories, request.options, host)
     with Run(scope) as run:
@@ -91,7 +79,7 @@ def list_candidates(request: Request, host: Host, console: Console) -> int:
                 plan_file.encode(plan_file.document(found, scope, run.progress.problems, run.progress.notes))
             )
         elif request.print0:
-            print0((candidate for candidate in found if candidate.proven), console)
+            listing.print0((candidate for candidate in found if candidate.proven), console)
         else:
             show(found, run, request, console, fold=console.is_terminal)
             if any(candidate.proven for candidate in found):

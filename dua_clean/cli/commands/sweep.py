@@ -92,7 +92,7 @@ class _Dialogue:
             console.data(plan_file.encode(disposal.document()))
         elif request.print0:
             going = (one for one in disposal.results if one.disposed or one.outcome is Outcome.READY)
-            look.print0((result.candidate for result in going), console)
+            listing.print0((result.candidate for result in going), console)
         elif request.options.dry_run:
             self._print_dry_run(go_ahead)
         else:

@@ -52,16 +52,35 @@ def list_directory(
         # Following a link would cost a stat, so links are set aside first.
         subdirectories = list(map(_name, filter(_is_directory, filterfalse(_is_link, entries))))
         links = list(map(_name, filter(_is_link, entries)))
+        size = _own_size(raw, own, entries, least) if least else None
     finally:
         os.close(descriptor)
-    names, size = list(map(_name, entries)), None
+    names = list(map(_name, entries))
     marks = set(filter(markers.__contains__, names))
     if shapes:
         marks.update(map(os.fsdecode, _finder_of(shapes)(os.fsencode(f"/{'/'.join(names)}/"))))
-    if least:
-        tally = sum_directories([raw], raw, 1, False, (), frozenset(), False, 0, least)
-        size = None if tally[6] and names else (tally[0], tally[3], tally[11])
     return subdirectories, marks, links, _stamp(raw, own), size
+
+
+def _own_size(
+    path: bytes, own: os.stat_result, entries: list[os.DirEntry[str]], least: int
+) -> OwnSize | None:
+    """None if a file cannot be looked at. A subdirectory may be a mount that hangs, so none is touched."""
+    try:
+        files = [
+            (one, one.stat(follow_symlinks=False)) for one in entries if not one.is_dir(follow_symlinks=False)
+        ]
+    except OSError:
+        return None
+    size, links, large = own.st_blocks * 512, array("Q"), []
+    for entry, status in files:
+        size += (amount := status.st_blocks * 512)
+        if status.st_nlink > 1:
+            links.extend((status.st_ino, status.st_nlink, amount))
+        if amount >= least:
+            file = path.rstrip(b"/") + b"/" + os.fsencode(entry.name)
+            large.append((amount, file, _fit(status.st_mtime_ns), status.st_ino))
+    return size, links.tobytes(), large
 
 
 def sum_directories(

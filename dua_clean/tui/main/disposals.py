@@ -14,7 +14,6 @@ from dua_clean.model.reasons import Code, hold, review
 from dua_clean.tui.main.browser import Browser
 from dua_clean.tui.screens import dialogs
 from dua_clean.tui.screens.confirm import Confirmation, Decision
-from dua_clean.tui.undoing import Undoing
 
 
 class Disposals:
@@ -50,6 +49,8 @@ class Disposals:
         elif outcomes == {Outcome.TRIMMED}:
             self._view.hint("A trim takes only what is dead, so there is nothing to undo.")
         else:
+            from dua_clean.tui.undoing import Undoing  # the first row does not wait for it
+
             Undoing(self._view, self.take_back).offer(self._batch)
 
     async def offer_plan(self) -> None:

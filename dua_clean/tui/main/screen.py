@@ -12,8 +12,6 @@ from dua_clean.tui.main import keeping, marking
 from dua_clean.tui.main.browser import Browser
 from dua_clean.tui.main.disposals import Disposals
 from dua_clean.tui.main.scans import Scans
-from dua_clean.tui.screens.history import HistoryView
-from dua_clean.tui.screens.space import SpaceView
 from dua_clean.tui.screens.view import View
 from dua_clean.tui.session import Session
 from dua_clean.tui.state import State
@@ -150,6 +148,8 @@ class MainScreen(View):
         await self._disposals.offer_plan()
 
     async def action_history(self) -> None:
+        from dua_clean.tui.screens.history import HistoryView  # the first row does not wait for it
+
         def left(_: None) -> None:
             if history.came_back:
                 self._left_history(history.came_back)
@@ -159,6 +159,8 @@ class MainScreen(View):
             await self.app.push_screen(history := HistoryView(self.session), left)
 
     async def action_space(self) -> None:
+        from dua_clean.tui.screens.space import SpaceView  # nor for this
+
         await self.app.push_screen(SpaceView(self.session))
 
     def action_leave(self) -> None:

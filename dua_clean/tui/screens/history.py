@@ -8,9 +8,9 @@ from rich.text import Text
 from textual import work
 from textual.binding import BindingType
 
-from dua_clean.api import jobs, past
-from dua_clean.api.jobs import Archive
+from dua_clean.api import past, past_jobs
 from dua_clean.api.past import PastBatch, PastEntry, Stayed
+from dua_clean.api.past_jobs import Archive
 from dua_clean.model import display, paths
 from dua_clean.tui import details, wording
 from dua_clean.tui.keys import in_order
@@ -221,7 +221,7 @@ class HistoryView(View):
             await self._read()
 
     async def _read(self) -> None:
-        async for runs in self.job(jobs.past_runs):
+        async for runs in self.job(past_jobs.past_runs):
             rows = {}
             for batch in reversed(runs.batches):
                 entries = _as_it_stands(batch, runs.back)
@@ -235,7 +235,7 @@ class HistoryView(View):
     @work
     async def _purge(self, batch: str) -> None:
         async with self.working("change", "Purging"):
-            async for done in self.job(jobs.purge, batch):
+            async for done in self.job(past_jobs.purge, batch):
                 lines = [*done.problems, *done.notes]
                 if any(outcome == "purged" for _, outcome in done.batches):
                     lines.insert(0, f"Purged. {display.freed(done.freed, self.session.size_format)}".rstrip())
