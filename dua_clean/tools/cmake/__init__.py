@@ -21,6 +21,10 @@ from dua_clean.tools.shared.way_back import has
 
 _NAMES = ("build", "cmake-build-*", "builddir")
 FETCHED = ("**/_deps/*-src",)
+_OF_TRYING_THE_COMPILER = (
+    *("/CMakeFiles/CMakeOutput.log", "/CMakeFiles/CMakeError.log", "/CMakeFiles/CMakeConfigureLog.yaml"),
+    *(f"/CMakeFiles/[0-9]*/CompilerId*/CMake{name}" for name in ("CCompilerId.c", "CXXCompilerId.cpp")),
+)
 _AT_WORK = r"^(g?make|ninja|ctest)( |$)|^cmake .*--build|^meson (compile|test|install)"
 _CCACHE_CONFIG = ("$CCACHE_CONFIGPATH", "<config>/ccache/ccache.conf", "~/.ccache/ccache.conf")
 
@@ -50,7 +54,7 @@ _CMAKE = Rule(
     record=record_of(lazy(f"{__name__}.build", "record")),
     way_back=lazy(f"{__name__}.build", "way_back"),
     evidence=lazy(f"{__name__}.build", "evidence"),
-    private=("/.ninja_deps",),
+    private=("/.ninja_deps", *_OF_TRYING_THE_COMPILER),
     clones=FETCHED,
     data=DATA,
     precious=("/CMakeLists.txt",),

@@ -4,18 +4,21 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from dua_clean.model import paths
 from dua_clean.model.options import Scope
 from dua_clean.system import globs, locations
 from dua_clean.tools import catalog
 from dua_clean.tools.python import lockfiles
-from dua_clean.tools.python.indexes import Indexes
 from dua_clean.tools.python.lockfiles import Locked
 from dua_clean.tools.python.packages import SEEDS, Package, file_url, normalised, path_of
 from dua_clean.tools.python.virtualenv import LOCKFILES, REQUIREMENTS
 from dua_clean.tools.shared.records import LARGEST
 from dua_clean.tools.shared.way_back import has, spelt_from, text_of, why_lost
+
+if TYPE_CHECKING:
+    from dua_clean.tools.python.indexes import Indexes
 
 _INDEX_OPTION = re.compile(
     r"(?m)^[ \t]*((?:-[if]|--(?:extra-)?index-url|--find-links|--no-index|--trusted-host)\b.*?)[ \\]*$"
@@ -93,7 +96,9 @@ class Origins:
         return [lockfiles.read(f"{self.directory}/{name}") for name in LOCKFILES if name.endswith(".lock")]
 
     @cached_property
-    def _indexes(self) -> Indexes:
+    def _indexes(self) -> "Indexes":
+        from dua_clean.tools.python.indexes import Indexes  # only a deletion needs it
+
         registries = (one.registry for locked in self._locks for one in locked.values())
         return Indexes(self._environment, (*self._settings, *self._options, *registries), self._scope.host)
 
