@@ -32,7 +32,7 @@ class Deleter:
 
     def __init__(self, pool: Pool, journal: Journal) -> None:
         self._pool = pool
-        self._journal = journal
+        self.journal = journal
         self.pending = 0
 
     def bury(
@@ -46,7 +46,7 @@ class Deleter:
     ) -> bool:
         """Begin a deletion. False, with nothing changed, if there is no room for a recorded tombstone."""
         tombstone = tombstone or tombstones.beside(path)
-        if not self._journal.write("tombstone", path=path, tombstone=tombstone, sizeBytes=size):
+        if not self.journal.write("tombstone", path=path, tombstone=tombstone, sizeBytes=size):
             return False
         try:
             with tombstones.made(tombstone, self.note_for(path, saving)) as inside:
@@ -62,7 +62,7 @@ class Deleter:
         return {
             "version": 1,
             "name": paths.name(path),
-            "batch": self._journal.batch,
+            "batch": self.journal.batch,
             "salvaged": saving.parts if saving else [],
         }
 

@@ -10,23 +10,22 @@ from contextlib import ExitStack
 
 from dua_clean.disposal import moves, tombstones
 from dua_clean.disposal.delete import CANNOT_BURY, Deleter, Ending
-from dua_clean.disposal.journal import Journal
 from dua_clean.disposal.moves import Parts
 from dua_clean.model import paths
 from dua_clean.system.directories import identify
 
 
-def delete(parts: Parts, deleter: Deleter, journal: Journal) -> None:
+def delete(parts: Parts, deleter: Deleter) -> None:
     """Raises OSError for the first that fails."""
-    with moves.opened(parts.base) as top, _Deletion(parts.base, top, deleter, journal) as deletion:
+    with moves.opened(parts.base) as top, _Deletion(parts.base, top, deleter) as deletion:
         for name in parts.names:
             deletion.take(name)
 
 
 class _Deletion(ExitStack):
-    def __init__(self, path: str, top: int, deleter: Deleter, journal: Journal) -> None:
+    def __init__(self, path: str, top: int, deleter: Deleter) -> None:
         super().__init__()
-        self._path, self._top, self._deleter, self._journal = path, top, deleter, journal
+        self._path, self._top, self._deleter, self._journal = path, top, deleter, deleter.journal
         self._tombstone = ""
         self._content: int | None = None
 

@@ -19,6 +19,11 @@ from dua_clean.system import steps
 from dua_clean.system.pool import Pool
 
 
+def saves(candidate: Candidate, mode: Mode, scope: Scope) -> bool:
+    is_due = decision.is_salvaged(candidate.find) or sources.may_hold_work(candidate.find)
+    return is_due and mode is Mode.DELETE and not scope.options.no_salvage
+
+
 class Outlook:
     def __init__(self, scope: Scope, pool: Pool, on_progress: OnProgress) -> None:
         self._scope, self._pool, self._on_progress = scope, pool, on_progress
@@ -31,19 +36,14 @@ class Outlook:
             return None
         return hold(Code.NOT_SAVED, f"it has files to save, and {directory} cannot be written")
 
-    def saves(self, candidate: Candidate, mode: Mode) -> bool:
-        find = candidate.find
-        is_due = decision.is_salvaged(find) or sources.may_hold_work(find)
-        return is_due and mode is Mode.DELETE and not self._scope.options.no_salvage
-
     def expect(self, items: Iterable[Item]) -> None:
-        due = (item.candidate for item in items if self.saves(item.candidate, item.mode))
+        due = (item.candidate for item in items if saves(item.candidate, item.mode, self._scope))
         self._queue.expect(one for one in due if decision.is_salvaged(one.find))
 
     def of(self, item: Item) -> tuple[Candidate, Vouched]:
         """Its candidate, with any reason for which it now stays."""
         candidate, options = item.candidate, self._scope.options
-        if not self.saves(candidate, item.mode):
+        if not saves(candidate, item.mode, self._scope):
             return candidate, Vouched()
         if sources.may_hold_work(candidate.find):
             self._on_progress("Checking", candidate.path, 0, candidate.usage.entries)

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from dua_clean.disposal import moves, salvage, tombstones
 from dua_clean.disposal.delete import Deleter, Ending
-from dua_clean.disposal.journal import Journal
 from dua_clean.disposal.saving import Archives, Saving, list_in
 from dua_clean.disposal.tombstones import Tombstone
 from dua_clean.model import display, paths
@@ -22,13 +21,12 @@ class SharedState:
     def __init__(
         self,
         scope: Scope,
-        journal: Journal,
         deleter: Deleter,
         archives: Archives,
         measure: Callable[[str], None],
     ):
         self._archives = archives
-        self._scope, self._journal, self._deleter, self._measure = scope, journal, deleter, measure
+        self._scope, self._journal, self._deleter, self._measure = scope, deleter.journal, deleter, measure
         self._resumed: set[str] = set()  # batches
         self._running: int | None = None
         self.alone = True  # no other run was at work when this one joined

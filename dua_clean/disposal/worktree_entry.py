@@ -13,7 +13,6 @@ from typing import Literal, TypedDict
 
 from dua_clean.disposal import moves, tombstones
 from dua_clean.disposal.delete import Deleter, Ending
-from dua_clean.disposal.journal import Journal
 from dua_clean.disposal.saving import Saving
 from dua_clean.model import display, paths
 from dua_clean.model.action import RemoveWorktree
@@ -65,9 +64,7 @@ def copy_beside(find: Find, slot: str) -> None:
     textfile.replace(f"{saved}/record.json", json.dumps(record).encode() + b"\n", 0o600)
 
 
-def remove(
-    find: Find, deleter: Deleter, journal: Journal, warn: Callable[[str], None], saving: Saving | None = None
-) -> None:
+def remove(find: Find, deleter: Deleter, warn: Callable[[str], None], saving: Saving | None = None) -> None:
     if not isinstance(find.action, RemoveWorktree) or os.path.lexists(find.path):
         return
     entry = find.action.entry
@@ -77,7 +74,7 @@ def remove(
         if failure:
             warn(f"{entry} was not wholly removed: {failure}")
         elif tombstone:
-            journal.write("finished", path=tombstone, tombstone=tombstone)
+            deleter.journal.write("finished", path=tombstone, tombstone=tombstone)
 
     try:
         with moves.opened(entry) as descriptor:

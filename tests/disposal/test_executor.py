@@ -36,7 +36,7 @@ CACHES = (*SWEEP, "--kinds", "caches")
 
 def delete(base, names):
     record = journal.Journal(Host.current(), journal.new_batch())
-    named_paths.delete(moves.Parts(str(base), names), Deleter(InlinePool(object), record), record)
+    named_paths.delete(moves.Parts(str(base), names), Deleter(InlinePool(object), record))
 
 
 def test_wherever_a_trim_is_killed_its_paths_went_whole_and_in_order(home):
