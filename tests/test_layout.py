@@ -65,3 +65,9 @@ def test_the_screens_process_loads_nothing_that_scans_or_disposes():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = tuple(f"dua_clean.{folder}" for folder in ("scan", "disposal", "guard", "tools"))
     assert "dua_clean.tui.main.screen" in loaded and not [name for name in loaded if name.startswith(heavy)]
+
+
+def test_the_manual_names_every_file_of_the_disposal():
+    page = (PACKAGE.parent / "docs/architecture.md").read_text()
+    names = [path.name for path in (PACKAGE / "disposal").glob("[a-z]*.py")]
+    assert names and [name for name in names if not re.search(rf"[`/]{name}`", page)] == []
