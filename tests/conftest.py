@@ -2,14 +2,16 @@ import gc
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
 from dua_clean.guard.links import Links
 from dua_clean.guard.referrers import SYSTEM_COMMANDS
+from dua_clean.model.host import Host
 from dua_clean.scan import scanner
-from dua_clean.system import processes
+from dua_clean.system import processes, tmux
 from fixtures.build import scratch_environment
 from tests.fence import sitecustomize as fence
 from tests.support import forked
@@ -44,28 +46,43 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     return scratch
 
 
+@pytest.fixture(scope="session")
+def _own_libraries():
+    """What this process had mapped before any test made a directory."""
+    return processes.read(os.getpid(), Host.current()).mapped
+
+
 @pytest.fixture(autouse=True)
-def _apart_from_other_tests(home, monkeypatch):
+def _apart_from_other_tests(home, monkeypatch, _own_libraries):
     """A running npm keeps npm's cache whatever its home, so one test must not see another's."""
     read, ours = processes.read, str(home.parent)
 
     def unless_another_tests(pid, host):
         process = read(pid, host)
-        theirs = process and pid != os.getpid() and process.variables.get(fence.VARIABLE, ours) != ours
-        return None if theirs else process
+        if not process or (pid != os.getpid() and process.variables.get(fence.VARIABLE, ours) != ours):
+            return None
+        return process._replace(mapped=process.mapped - _own_libraries)
 
     monkeypatch.setattr(processes, "read", unless_another_tests)
 
 
 @pytest.fixture(autouse=True)
-def _apart_from_the_machine(monkeypatch):
-    """Processes older than the test, and the links in /usr/bin, cannot lead into a new directory.
+def _apart_from_the_machine(home, monkeypatch):
+    """Older processes, the links in /usr/bin and a tmux with no server cannot lead into a new directory.
 
     Reading them is most of a small command's work, so only a new interpreter does.
     """
-    pids, directories = psutil.pids, Links.command_directories
-    older = set(pids()) - {os.getpid()}
+    pids, directories, sessions = psutil.pids, Links.command_directories, tmux.read
+    older, sockets = set(pids()) - {os.getpid()}, Path(os.environ["TMUX_TMPDIR"])
+
+    def sessions_if_any(program, env):
+        is_usual = os.path.dirname(program or "") in SYSTEM_COMMANDS and "TMUX" not in env
+        if is_usual and env.get("TMUX_TMPDIR") == str(sockets) and not any(sockets.glob("tmux-*")):
+            return tmux.Sessions()
+        return sessions(program, env)
+
     monkeypatch.setattr(psutil, "pids", lambda: [pid for pid in pids() if pid not in older])
+    monkeypatch.setattr(tmux, "read", sessions_if_any)
     monkeypatch.setattr(
         Links,
         "command_directories",
