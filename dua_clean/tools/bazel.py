@@ -1,9 +1,8 @@
 """Bazel, which keeps a directory of state for each workspace."""
 
-import hashlib
-import os
 import pwd
 from contextlib import suppress
+from functools import partial
 
 from dua_clean.model.host import Host
 from dua_clean.model.store import CheckoutStore
@@ -23,19 +22,14 @@ def _places(host: Host) -> list[str]:
     return [f"{root}/_bazel_{user}" for root in roots for user in users]
 
 
-def _checkout(state: str) -> list[checkouts.Checkout]:
-    def key(path: str) -> str:
-        return hashlib.md5(os.fsencode(path), usedforsecurity=False).hexdigest()
-
-    return checkouts.keyed(state, "DO_NOT_BUILD_HERE", key)
-
+_CHECKOUT = partial(checkouts.keyed, file="DO_NOT_BUILD_HERE", algorithm="md5", digits=32)
 
 TOOLS = (
     Tool(
         "bazel",
         checkout_stores=(
             CheckoutStore(
-                "bazel", locate=_places, read=_checkout, rebuild="bazel build //...", locks=("lock",)
+                "bazel", locate=_places, read=_CHECKOUT, rebuild="bazel build //...", locks=("lock",)
             ),
         ),
         pin_files=(PinFile("bazel", version_file("bazel"), (".bazelversion",)),),

@@ -10,6 +10,7 @@ from dua_clean.model.candidate import Find, Kind, Policy
 from dua_clean.model.description import Inspection
 from dua_clean.model.evidence import Evidence
 from dua_clean.model.host import SECRET_NAMES
+from dua_clean.model.lazy import lazy
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, hold, proof, refuse, review
 from dua_clean.model.rule import Rule
@@ -19,12 +20,13 @@ from dua_clean.scan.artifacts.places import Place
 from dua_clean.system import globs, locations, markers
 from dua_clean.system.markers import first_present
 from dua_clean.tools import catalog
-from dua_clean.tools.shared import fetched, way_back
+from dua_clean.tools.shared import way_back
 
 # Directories in a project that hold its environments or its builds, one level down.
 _HOLDERS = re.compile(r"\.direnv|\.hatch|\.?(v?envs|virtualenvs|builds?|out|targets?)|_build")
 # Only its own tool makes a directory with such a name.
 _is_telling = re.compile(r"\.").match
+_FETCHED = "dua_clean.tools.shared.fetched"
 
 
 class Offers:
@@ -164,7 +166,7 @@ def _evidence(matching: tuple[Rule, ...]) -> Iterator[Callable[..., Evidence]]:
         if rule.evidence:
             yield rule.evidence
         if rule.clones:
-            yield partial(fetched.evidence, rule.clones)
+            yield partial(lazy(_FETCHED, "evidence"), rule.clones)
 
 
 def _inspections(matching: tuple[Rule, ...]) -> Iterator[Inspection]:
@@ -172,7 +174,7 @@ def _inspections(matching: tuple[Rule, ...]) -> Iterator[Inspection]:
         if rule.record:
             yield rule.record
         if rule.clones:
-            yield Inspection(partial(fetched.describe, rule.clones))
+            yield Inspection(partial(lazy(_FETCHED, "describe"), rule.clones))
     if matching[0].way_back:
         yield way_back.inspection(matching[0].way_back)
 

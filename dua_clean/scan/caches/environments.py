@@ -11,6 +11,7 @@ from dua_clean.model import paths, shell
 from dua_clean.model.candidate import Find, Findings, Kind, Policy
 from dua_clean.model.content import Tree
 from dua_clean.model.description import Description, Inspection
+from dua_clean.model.lazy import lazy
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, proof, refuse, review
 from dua_clean.model.visit import Visit
@@ -18,9 +19,9 @@ from dua_clean.scan.orphans import orphan_finder
 from dua_clean.system import exclusions, globs, locations
 from dua_clean.system.markers import first_present
 from dua_clean.tools import catalog
-from dua_clean.tools.python.project_environments import project_of
 from dua_clean.tools.python.virtualenv import VIRTUALENV
 
+_project_of = lazy("dua_clean.tools.python.owners", "project_of")
 _POLICY = Policy(precious=(("PG_VERSION", "ibdata1", "WiredTiger", "!**/site-packages/**"),))
 
 
@@ -57,7 +58,7 @@ def _finds(scope: Scope, is_wanted: Callable[[str], bool]) -> Iterator[Find]:
 
 
 def _of_its_project(find: Find, tree: Tree, visit: Visit) -> Description:
-    if project := find.project or project_of(find.path, visit.survey()):
+    if project := find.project or _project_of(find.path, visit.survey()):
         return Description(tuple(_as_its_venv(project, visit.scope)), project=project)
     return Description((review(Code.NO_RECORD, "nothing says which project it belongs to"),))
 

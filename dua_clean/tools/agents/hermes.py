@@ -1,8 +1,8 @@
 """Hermes, which keeps an install for each checkout."""
 
-import hashlib
 import os
 from collections.abc import Iterator
+from functools import partial
 
 from dua_clean.model import paths
 from dua_clean.model.host import Host
@@ -34,13 +34,6 @@ def _places(host: Host) -> Iterator[str]:
     yield f"{_data_root(host)}/installs"
 
 
-def _checkout(state: str) -> list[checkouts.Checkout]:
-    def key(path: str) -> str:
-        return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
-
-    return checkouts.keyed(state, "inputs/.project-root", key)
-
-
 def _is_gone(checkout: str, host: Host) -> Reason:
     """Containers share a data root, and record paths that never existed on this side."""
     if doubt := absence.out_of_sight(checkout):
@@ -53,11 +46,13 @@ def _is_gone(checkout: str, host: Host) -> Reason:
     return hold(Code.UNPROVEN, f"{checkout} is missing, but may be in a container or on an unmounted volume")
 
 
+_CHECKOUT = partial(checkouts.keyed, file="inputs/.project-root", algorithm="sha256", digits=16)
+
 HERMES = Tool(
     "hermes",
     checkout_stores=(
         CheckoutStore(
-            "hermes", locate=_places, read=_checkout, rebuild="hermes", prove=_is_gone, locks=_LOCKS
+            "hermes", locate=_places, read=_CHECKOUT, rebuild="hermes", prove=_is_gone, locks=_LOCKS
         ),
     ),
     virtualenvs=("$HERMES_HOME",),

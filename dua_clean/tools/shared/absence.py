@@ -16,7 +16,7 @@ from dua_clean.system.textfile import read_text
 FSTAB = "/etc/fstab"
 
 # Where volumes, network shares and a container's mounts come and go, leaving no mount point behind.
-_VOLUME_PARENTS = re.compile(
+_VOLUME_PARENTS = (
     r"/|/Volumes|/mnt|/net|(/run)?/media(/[^/]+)?|/run/user/\d+/(gvfs|doc)|.*/Library/CloudStorage"
 )
 # The Finder leaves these in a bare mount point too.
@@ -60,7 +60,7 @@ def _parent_doubt(parent: str) -> str | None:
         return f"{parent} cannot be listed"
     if empty:
         return f"{parent} is empty, like a mount point with nothing mounted"
-    if _VOLUME_PARENTS.fullmatch(os.path.realpath(parent)):
+    if re.fullmatch(_VOLUME_PARENTS, os.path.realpath(parent)):
         return "it may be a volume that is not mounted"
     return None
 

@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from dua_clean.model.host import Host
 from dua_clean.system import programs
 
-_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([KMGTP]?)B", re.IGNORECASE)
-
 
 def answer(words: Sequence[str], host: Host, seconds: float, env: Mapping[str, str] | None = None) -> str:
     """What it prints. A tool that is missing, fails or is late is an OSError or a ValueError."""
@@ -22,6 +20,6 @@ def answer(words: Sequence[str], host: Host, seconds: float, env: Mapping[str, s
 
 def size_in(text: str) -> int:
     """The first size in it that is written for people, such as 1.5GB."""
-    if not (found := _SIZE.search(text)):
+    if not (found := re.search(r"(?i)(\d+(?:\.\d+)?) ?([KMGTP]?)B", text)):
         raise ValueError(f"{text[:40]!r} is no size")
     return round(float(found[1]) * 1000.0 ** " KMGTP".index(found[2].upper() or " "))

@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from urllib.parse import unquote
 
 from dua_clean.model import paths
 from dua_clean.model.reasons import Code, Reason, refuse, review
@@ -47,15 +46,21 @@ def from_text(state: str, file: str) -> list[Checkout]:
     return [] if data is None else [unconfirmed(readings(data))]
 
 
-def keyed(state: str, file: str, key: Callable[[str], str]) -> list[Checkout]:
-    """A plain record, in a directory that the tool names by a hash of the same path."""
+def keyed(state: str, file: str, algorithm: str, digits: int) -> list[Checkout]:
+    """A plain record, in a directory that the tool names by the first digits of a hash of the same path."""
     if (data := content(f"{state}/{file}")) is None:
         return []
-    if record := confirmed(data, lambda path: key(path) == paths.name(state)):
+    if record := confirmed(data, lambda path: digest(algorithm, path).hex()[:digits] == paths.name(state)):
         return [record]
     record = unconfirmed(readings(data))
     mismatch = refuse(Code.MISMATCH, f"{record.checkout} does not hash to this directory's name")
     return [replace(record, doubts=(mismatch,))]
+
+
+def digest(algorithm: str, path: str) -> bytes:
+    import hashlib  # it loads OpenSSL
+
+    return hashlib.new(algorithm, os.fsencode(path), usedforsecurity=False).digest()
 
 
 def under_keys(document: object, keys: tuple[str, ...]) -> list[Checkout]:
@@ -87,6 +92,8 @@ def unconfirmed(readings: tuple[str, ...]) -> Checkout:
     if uri := re.fullmatch(r"(?s)([A-Za-z][\w+.-]*):(?://([^/]*))?(/.*)", text):
         if uri[1].lower() != "file" or uri[2] not in (None, "", "localhost"):
             raise RemoteCheckout
+        from urllib.parse import unquote  # a listing of artifacts reads no record
+
         text = unquote(uri[3], errors="surrogateescape")
         readings = (text, uri[3], unquote(re.split("[?#]", uri[3])[0], errors="surrogateescape"))
     elif "\n" in text:

@@ -8,12 +8,11 @@ from dua_clean.model.toolchain import Fault, Parsed, Parser, PinFile, Request
 from dua_clean.system import formats
 from dua_clean.tools.shared import ranges
 
-_WELL_KNOWN = re.compile(
-    r"node(js)?|go(lang)?|rust|ruby|python|java|erlang|elixir|bun|deno|perl|php|terraform"
-)
-_KEYWORD = re.compile(r"system|latest|stable|beta|nightly|lts.*|.*[:/].*")
-_WORD = re.compile(r"(?:path:)?[~./].*|\w[\w.+@:/*-]*")
-_TOOL = re.compile(r"[A-Za-z0-9][\w.@:/-]*(?:\[.*\])?")
+# Left for `re` to compile when they are used: every run imports this, and few read a pin.
+_WELL_KNOWN = r"node(js)?|go(lang)?|rust|ruby|python|java|erlang|elixir|bun|deno|perl|php|terraform"
+_KEYWORD = r"system|latest|stable|beta|nightly|lts.*|.*[:/].*"
+_WORD = r"(?:path:)?[~./].*|\w[\w.+@:/*-]*"
+_TOOL = r"[A-Za-z0-9][\w.@:/-]*(?:\[.*\])?"
 _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\x1a"))
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 
@@ -32,8 +31,8 @@ def requests(tool: str, text: str, place: str) -> Parsed:
         yield Request(tool, bounds)
         return
     words = [word.strip(_QUOTES) for word in re.split(r"[\s,;]+", text) if word]
-    understood = [word for word in words if _WORD.fullmatch(word) and word.isprintable()]
-    plain = [word for word in words if word != tool and not _KEYWORD.fullmatch(word)]
+    understood = [word for word in words if re.fullmatch(_WORD, word) and word.isprintable()]
+    plain = [word for word in words if word != tool and not re.fullmatch(_KEYWORD, word)]
     is_prose = len(plain) > 1 and not re.search(r"\d", text)
     is_noise = any(not word.isascii() and "/" not in word for word in words)
     if is_prose or is_noise or not words or len(understood) < len(words):
@@ -63,10 +62,10 @@ def tool_versions(text: str) -> Parsed:
     for place, line in lines(text):
         tool, *rest = re.split(r"\s*=\s*(?![^\[]*\])|\s+", line, maxsplit=1)
         said: list[Request | Fault] = [Fault(tool, f"{place} is not a tool and a version")]
-        if rest and _TOOL.fullmatch(tool):
+        if rest and re.fullmatch(_TOOL, tool):
             said = list(requests(tool.rstrip(":"), rest[0], place))
         # On a broken line, the first word may be no tool at all.
-        is_trusted = _WELL_KNOWN.fullmatch(tool)
+        is_trusted = re.fullmatch(_WELL_KNOWN, tool)
         yield from (one if is_trusted or isinstance(one, Request) else one._replace(tool="") for one in said)
 
 

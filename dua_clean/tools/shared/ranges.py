@@ -3,11 +3,11 @@
 import re
 
 _BOUND = r"(~>|~=|[<>=!]=?|[~^])?\s*v?((?:\d{1,20}|[xX*])(?>(?:\.(?:\d{1,20}|[xX*]))*))(?:[-+a-z][\w.]*+)?"
-_RANGE = re.compile(rf"(?>(?:(?:{_BOUND})(?:\s+-\s+|\s*\|\|\s*|[\s,]*+))+)")
+_RANGE = rf"(?>(?:(?:{_BOUND})(?:\s+-\s+|\s*\|\|\s*|[\s,]*+))+)"
 
 
 def is_range(text: str) -> bool:
-    return bool(re.search(r"[<>=!~^|]|\s-\s|^[*xX]$", text) and _RANGE.fullmatch(text))
+    return bool(re.search(r"[<>=!~^|]|\s-\s|^[*xX]$", text) and re.fullmatch(_RANGE, text))
 
 
 def is_open(text: str) -> bool:
