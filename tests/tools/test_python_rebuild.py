@@ -100,6 +100,20 @@ def test_pip_gives_the_rest_back_past_a_package_that_cannot_be_had_and_shows_no_
     assert judged(environment)[0] == "ready"
 
 
+def test_environment_with_nothing_to_install_comes_back_without_pip(home):
+    project = repository(home / "code/app", {"requirements.txt": "", ".gitignore": ".venv"})
+    tool(project, PYTHON, "-m", "venv", "--without-pip", ".venv")
+    environment = project / ".venv"
+    sweep(project)
+    shown = run("rebuild").stdout
+    assert "-m venv --without-pip" in shown and "pip uninstall" not in shown
+    assert entries("rebuild", "--yes")[environment]["outcome"] == "rebuilt"
+    assert packages_in(environment) == []
+    assert (
+        tool(project, environment / "bin/python", "-c", "import sys; print(sys.prefix)") == f"{environment}\n"
+    )
+
+
 def test_environment_whose_interpreter_has_gone_gets_a_working_one(home):
     project = repository(home / "code/app", {"pyproject.toml": ""})
     tool(project, "uv", "venv", "--python", PYTHON)

@@ -98,19 +98,19 @@ class _Virtualenv:
     def recipe(self) -> Recipe:
         again = [package for package in self._packages if self._origins.can_be_had(package)]
         lost = [old for old, new in zip(self._found, self._packages, strict=True) if new not in again]
-        steps = list(self._creation())
+        copies = []
         for name in (".gitignore", "pip.conf"):  # these are needed before the salvage is put back
             if text := text_of(f"{self._path}/{name}"):
-                steps.append(self._installer.copy(text, f"{self._name}/{name}"))
+                copies.append(self._installer.copy(text, f"{self._name}/{name}"))
         asked = list(filter(self._origins.can_be_asked_for, self._packages))
-        with_salvage = (*steps, *self._filling(again)) if asked != again else ()
-        steps += self._filling(asked)
+        with_salvage = self._steps(copies, again) if asked != again else ()
+        steps = self._steps(copies, asked)
         built = [package for package in again if package.source and not package.source.endswith(".whl")]
         summary = [f"packages: {', '.join(package.label for package in again)}"] if again else []
         if lost:
             summary.append(f"only from the salvage: {', '.join(package.name for package in lost)}")
         return Recipe(
-            tuple(steps),
+            steps,
             tuple(self._installer.files),
             "; ".join(summary),
             tool="python",
@@ -119,15 +119,22 @@ class _Virtualenv:
             with_salvage=with_salvage,
         )
 
-    def _creation(self) -> Iterator[Step]:
+    def _steps(self, copies: list[Step], packages: list[Package]) -> tuple[Step, ...]:
+        had_pip = any(package.name == "pip" for package in self._packages)
+        has_work = packages or (self._added and self._manager)
+        if self._by_uv or had_pip or has_work:
+            return self._creation(), *copies, *self._filling(packages)
+        return self._creation("--without-pip"), *copies
+
+    def _creation(self, *options: str) -> Step:
         """With the same interpreter if it is still there. uv fetches its own again by version."""
         python = pyvenv.base_interpreter(self._config)
         if self._by_uv and (not python or "/uv/python/" in python):
             python = pyvenv.version_in(self._config) or self._any_python
         elif not python or why_lost(python, self._path, self._scope):
             python = self._any_python
-        words, other = (self._create(one, *self._options()) for one in (python, self._any_python))
-        yield Step(words, self._directory, fallback=(other,) if other != words else ())
+        words, other = (self._create(one, *options, *self._options()) for one in (python, self._any_python))
+        return Step(words, self._directory, fallback=(other,) if other != words else ())
 
     def _create(self, python: str, *options: str) -> tuple[str, ...]:
         if self._config.get("include-system-site-packages", "").lower() == "true":
