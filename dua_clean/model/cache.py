@@ -52,7 +52,6 @@ class Cache(NamedTuple):
     daemons: tuple[str, ...] = ()
     programs: tuple[str, ...] = ()  # a process with one of these names is using it
     clones: tuple[str, ...] = ()  # gitignore syntax; the repositories there are the tool's own copies
-    precious: tuple[str, ...] = ()  # gitignore syntax; a match in what would be removed refuses it
     inspections: tuple[Inspection, ...] = ()  # such as who uses it, and how much its command would free
 
     # For a store: the commands that clean it, of which the first on PATH is used, and what aims them.

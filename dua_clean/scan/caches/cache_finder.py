@@ -108,7 +108,7 @@ def _is_behind_a_link(cache: Cache, path: str, scope: Scope) -> bool:
 
 def _find(cache: Cache, path: str, *reasons: Reason) -> Find:
     policy = Policy(
-        precious=(SECRETS, cache.precious) if cache.precious else (SECRETS,),
+        precious=(SECRETS,),
         locks=tuple(lock.replace("{name}", globs.escape(paths.name(path))) for lock in cache.locks),
         daemons=cache.daemons,
         programs=cache.programs,

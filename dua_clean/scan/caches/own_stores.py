@@ -36,9 +36,6 @@ def as_store(find: Find, cache: Cache, going: tuple[str, ...], scope: Scope) -> 
     find = find.inspected_by(Inspection(partial(_links_into, cache.spares)))
     if other:
         find = find.inspected_by(Inspection(partial(_only_the_children, going)))
-    if not cache.wipes:  # it leaves what is precious alone
-        lists = tuple(lines for lines in find.policy.precious if lines != cache.precious)
-        find = find._replace(policy=find.policy._replace(precious=lists))
     return find._replace(reasons=(*find.reasons, said), action=RunCommand((command,), env))
 
 
