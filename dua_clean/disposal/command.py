@@ -98,7 +98,7 @@ def _run(words: Words, env: Mapping[str, str], patience: float) -> programs.Answ
     if (program := programs.locate(words[0], env)) is None:
         return None
     sys.audit("dua_clean.command", words, env)
-    return programs.run([program, *words[1:]], env, patience)
+    return programs.run([program, *words[1:]], env, patience, changes_files=True)
 
 
 def _failure(words: Words, answer: programs.Answer) -> str:

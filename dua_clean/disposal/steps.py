@@ -33,16 +33,16 @@ def run(
     if program is None:
         raise OSError(f"{words[0]} is not on PATH")
     sys.audit("dua_clean.command", words, env)
-    with programs.lifeline(own_session=not may_ask) as keywords:
-        process = subprocess.Popen(
-            [program, *words[1:], *step.private],
-            cwd=step.directory,
-            env=env,
-            stdin=None if may_ask else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            **keywords,
-        )
+    with programs.started(
+        [program, *words[1:], *step.private],
+        changes_files=True,
+        cwd=step.directory,
+        env=env,
+        stdin=None if may_ask else subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=not may_ask,
+    ) as process:
         assert process.stdout
         owner = process.pid if may_ask else -process.pid  # which is its whole group
         try:

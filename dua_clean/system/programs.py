@@ -7,9 +7,12 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dua_clean.model.secrets import without_secrets
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 
 class Answer(NamedTuple):
@@ -41,13 +44,18 @@ def locate(name: str, env: Mapping[str, str]) -> str | None:
 
 
 def run(
-    command: Sequence[str], env: Mapping[str, str], timeout: float, cwd: str = "/", stdin: bytes = b""
+    command: Sequence[str],
+    env: Mapping[str, str],
+    timeout: float,
+    cwd: str = "/",
+    stdin: bytes = b"",
+    changes_files: bool = False,
 ) -> Answer:
     """A program that cannot start, or does not end in time, is an OSError. Its children end with it."""
-    from subprocess import PIPE, Popen, TimeoutExpired  # many scans run no program
+    from subprocess import PIPE, TimeoutExpired  # many scans run no program
 
-    with lifeline(own_session=True) as keywords:
-        process = Popen(command, env=env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=PIPE, **keywords)
+    streams = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+    with started(command, changes_files, env=env, cwd=cwd, start_new_session=True, **streams) as process:
         try:
             output, errors = process.communicate(stdin, timeout)
         except TimeoutExpired as error:
@@ -62,19 +70,28 @@ def run(
 
 
 @contextmanager
-def lifeline(own_session: bool) -> Iterator[dict[str, Any]]:
-    """Keywords for `Popen`. If this process is killed meanwhile, Linux kills that one, or its group."""
-    theirs, ours = os.pipe()
+def started(command: Sequence[str], changes_files: bool, **keywords: Any) -> Iterator["Popen[bytes]"]:
+    """As `Popen`. If we are killed or interrupted meanwhile, Linux kills it, and any group of its own.
 
-    def own_it() -> None:
-        fcntl.fcntl(theirs, fcntl.F_SETOWN, -os.getpid() if own_session else os.getpid())
+    One that `changes_files` is tied to us before it runs. The others are spared the slower start.
+    """
+    from subprocess import Popen
+
+    theirs, ours = os.pipe()  # when ours closes, the owner of the other end gets the signal
+
+    def tie(pid: int = 0) -> None:
+        pid = pid or os.getpid()
+        with suppress(OSError):  # it may have ended already
+            fcntl.fcntl(theirs, fcntl.F_SETOWN, -pid if keywords["start_new_session"] else pid)
 
     try:
         if sys.platform == "linux":
             fcntl.fcntl(theirs, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(theirs, fcntl.F_SETFL, os.O_ASYNC)
-        yield {"start_new_session": own_session, "pass_fds": [theirs], "preexec_fn": own_it}
+        process = Popen(command, pass_fds=[theirs], preexec_fn=tie if changes_files else None, **keywords)
+        tie(process.pid)
+        yield process
+        fcntl.fcntl(theirs, fcntl.F_SETFL, 0)  # a daemon that it has left may stay
     finally:
-        fcntl.fcntl(theirs, fcntl.F_SETFL, 0)
-        os.close(theirs)
         os.close(ours)
+        os.close(theirs)
