@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from dua_clean.model.action import RunCommand
 from dua_clean.model.dead import Dead
 from dua_clean.model.description import Inspection
 from dua_clean.model.evidence import Expected
@@ -54,9 +55,8 @@ class Cache(NamedTuple):
     clones: tuple[str, ...] = ()  # gitignore syntax; the repositories there are the tool's own copies
     inspections: tuple[Inspection, ...] = ()  # such as who uses it, and how much its command would free
 
-    # For a store: the commands that clean it, of which the first on PATH is used, and what aims them.
-    # `{path}` stands for the store.
-    commands: tuple[str, ...] = ()
+    # For a store: the command that cleans it, and the variables that aim that. `{path}` stands for the store.
+    command: str = ""
     env: tuple[str, ...] = ()
     wipes: bool = False  # the command empties the directory, so with a stranger there the children go instead
     spares: Callable[[str, str], bool] | None = None  # whether it keeps a symlink working: (store, link)
@@ -67,3 +67,9 @@ class Cache(NamedTuple):
 
     location: str = ""  # its one place, as the config gives it
     review: bool = False
+
+    def cleaning(self, path: str) -> RunCommand:
+        """Its command, aimed at the store in `path`."""
+        words = tuple(word.format(path=path) for word in self.command.split())
+        settings = (one.partition("=") for one in self.env)
+        return RunCommand((words,), tuple((name, value.format(path=path)) for name, _, value in settings))

@@ -95,7 +95,7 @@ def _judged(cache: Cache, path: str, scope: Scope, others: list[str]) -> Find:
         found = found._replace(action=RemovePaths(going))
     elif cache.beside and (files := tuple(cache.beside(path))):
         found = found._replace(action=RemovePaths((path, *files)))
-    if not cache.commands or (cache.wipes and _is_behind_a_link(cache, path, scope)):
+    if not cache.command or (cache.wipes and _is_behind_a_link(cache, path, scope)):
         return found
     return as_store(found, cache, going, scope)
 

@@ -20,23 +20,19 @@ from dua_clean.system.tree import measure_whole
 
 def as_store(find: Find, cache: Cache, going: tuple[str, ...], scope: Scope) -> Find:
     """Where its command cannot run, or would take a stranger too, the find keeps its named children."""
-    commands = [command.split() for command in cache.commands]
-    words = next((one for one in commands if programs.locate(one[0], scope.host.env)), None)
-    if words is None:
-        doubt = review(Code.NO_TOOL, f"{commands[0][0]} is not on PATH to run `{_short(commands[0])}`")
+    words = cache.command.split()
+    if not programs.locate(words[0], scope.host.env):
+        doubt = review(Code.NO_TOOL, f"{words[0]} is not on PATH to run `{_short(words)}`")
         return find._replace(reasons=(*find.reasons, doubt))
     other = children.stranger(cache, find.path, going) if cache.wipes or not cache.trim else None
     if other and cache.wipes:
         said = proof(Code.CACHE, f"`{_short(words)}` is not run, since it would take {other} too")
         return find._replace(reasons=(*find.reasons, said))
-    command = tuple(word.format(path=find.path) for word in words)
-    settings = (one.partition("=") for one in cache.env)
-    env = tuple((name, value.format(path=find.path)) for name, _, value in settings)
     said = proof(Code.OWN_COMMAND, f"`{_short(words)}` cleans it, which cannot be undone")
     find = find.inspected_by(Inspection(partial(_links_into, cache.spares)))
     if other:
         find = find.inspected_by(Inspection(partial(_only_the_children, going)))
-    return find._replace(reasons=(*find.reasons, said), action=RunCommand((command,), env))
+    return find._replace(reasons=(*find.reasons, said), action=cache.cleaning(find.path))
 
 
 def _only_the_children(going: tuple[str, ...], find: Find, tree: Tree, visit: Visit) -> Description:

@@ -83,7 +83,7 @@ _RULES = (
 )
 
 _CCACHE: dict[str, Any] = {
-    "commands": ("ccache --clear",), "env": ("CCACHE_DIR={path}",), "inspections": (Inspection(_leads_out),),
+    "command": "ccache --clear", "env": ("CCACHE_DIR={path}",), "inspections": (Inspection(_leads_out),),
     "children": (f"{HEX}/{HEX}",), "signs": (f"{HEX}/stats", f"{HEX}/{HEX}/stats", f"{HEX}/CACHEDIR.TAG"),
     "stays": ("ccache.conf", "{,*/}{stats,CACHEDIR.TAG}", "tmp", "lock", "inode-cache*"),
 }

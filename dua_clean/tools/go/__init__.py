@@ -36,7 +36,7 @@ _CACHES = (
           macos=library("go-build", "$GOCACHE"), rebuild="go build", programs=("go",),
           children=(f"{HEX * 2}/{HEX * 4}*-[ad]",)),
     Cache("go-modules", ("$GOMODCACHE", "$GOPATH/pkg/mod", "~/go/pkg/mod"), disposable("Go"),
-          rebuild="go mod download", commands=("go clean -modcache",), wipes=True,
+          rebuild="go mod download", command="go clean -modcache", wipes=True,
           env=("GOMODCACHE={path}", "GOTOOLCHAIN=local", "GOFLAGS=-modcacherw"),
           children=("cache/download", "cache/vcs"), more_children=_modules, stays=("cache/lock",),
           signs=("cache/download",), locks=("cache/lock",), clones=("/cache/vcs/*",),

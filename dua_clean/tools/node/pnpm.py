@@ -28,7 +28,7 @@ _AIMED = ("store_dir={path}", "cache_dir={path}/.none", "global_dir={path}/.none
 STORE = Cache(
     "pnpm", (*_PNPM, "~/.local/share/pnpm/store"), disposable("pnpm"), (*_PNPM, "~/Library/pnpm/store"),
     "pnpm install", children=(f"v[0-9]*/{{files,index}}/{HEX * 2}/", "v[0-9]*/tmp/"),
-    signs=("v[0-9]*/files",), commands=("pnpm store prune --store-dir {path}",),
+    signs=("v[0-9]*/files",), command="pnpm store prune --store-dir {path}",
     env=(*(f"{tool}_config_{one}" for tool in ("npm", "pnpm") for one in _AIMED),
          "COREPACK_ENABLE_NETWORK=0"),
     programs=("pnpm",), clones=("/v*/tmp/*",), spares=lazy(_PRUNE, "is_registered"),

@@ -43,11 +43,8 @@ def unused(find: Find, visit: Visit) -> Dead:
     is_exact = pruned not in copied and all(version == pruned for version, going in dead.items() if going)
     if not pruned or not is_exact or _has_unknown_user(find.path, visit):
         return Dead(pieces)
-    command = tuple(word.format(path=find.path) for word in pnpm.STORE.commands[0].split())
-    settings = (one.partition("=") for one in pnpm.STORE.env)
-    return Dead(
-        pieces, (), command, tuple((name, value.format(path=find.path)) for name, _, value in settings)
-    )
+    prune = pnpm.STORE.cleaning(find.path)
+    return Dead(pieces, (), prune.commands[0], prune.env)
 
 
 def _registered(store: str) -> list[str]:

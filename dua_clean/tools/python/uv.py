@@ -8,8 +8,6 @@ from dua_clean.system import formats
 from dua_clean.tools.shared.pin_syntax import version_file
 from dua_clean.tools.shared.rows import disposable, xdg
 
-CLEAN = "uv cache clean --no-config --cache-dir {path}"
-
 # fmt: off
 _BUCKETS = (
     "archive", "binaries", "builds", "built-wheels", "environments", "files", "flat-index", "git",
@@ -20,15 +18,15 @@ _MARKS = (
     "**/*.dist-info/RECORD*", "/pyvenv.cfg", "/CACHEDIR.TAG", "/.gitignore", "/.lock", "/lib64",
     "/bin/python*", "/bin/activate*", "/bin/*.bat", "/lib/*/site-packages/_virtualenv.*",
 )
-_CACHES = (
-    Cache("uv", xdg("uv", "$UV_CACHE_DIR"), disposable("uv"), rebuild="uv sync",
-          children=(*(f"{name}-v{{[0-9],[0-9][0-9]}}/" for name in _BUCKETS), ".tmp??????"),
-          stays=("CACHEDIR.TAG", ".gitignore", ".lock"),
-          signs=("archive-v*", "wheels-v*", "simple-v*", "interpreter-v*", "sdists-v*"),
-          commands=(CLEAN,), env=("UV_NO_CACHE=0",), wipes=True, locks=(".lock",),
-          clones=("/git-v*/**", "/sdists-v*/**", "/built-wheels-v*/**"),
-          sources=Sources("archive-v*/*/", _MARKS, lazy(f"{__package__}.evidence", "in_uvs_archive")),
-          trim=lazy(f"{__package__}.uv_cache", "dead"), serves="Python"),
+CACHE = Cache(
+    "uv", xdg("uv", "$UV_CACHE_DIR"), disposable("uv"), rebuild="uv sync",
+    children=(*(f"{name}-v{{[0-9],[0-9][0-9]}}/" for name in _BUCKETS), ".tmp??????"),
+    stays=("CACHEDIR.TAG", ".gitignore", ".lock"),
+    signs=("archive-v*", "wheels-v*", "simple-v*", "interpreter-v*", "sdists-v*"),
+    command="uv cache clean --no-config --cache-dir {path}", env=("UV_NO_CACHE=0",), wipes=True,
+    locks=(".lock",), clones=("/git-v*/**", "/sdists-v*/**", "/built-wheels-v*/**"),
+    sources=Sources("archive-v*/*/", _MARKS, lazy(f"{__package__}.evidence", "in_uvs_archive")),
+    trim=lazy(f"{__package__}.uv_cache", "dead"), serves="Python",
 )
 
 _MANAGERS = (
@@ -42,7 +40,7 @@ _MANAGERS = (
 
 UV = Tool(
     "uv",
-    caches=_CACHES,
+    caches=(CACHE,),
     settings=(
         Setting(
             "UV_CACHE_DIR", ("$UV_CONFIG_FILE", "$XDG_CONFIG_HOME/uv/uv.toml"), formats.toml, ("cache-dir",)

@@ -17,7 +17,7 @@ from dua_clean.system import globs, programs
 from dua_clean.system.directories import names_in
 from dua_clean.tools.python import uv_users
 from dua_clean.tools.python.packages import Package, in_directory
-from dua_clean.tools.python.uv import CLEAN
+from dua_clean.tools.python.uv import CACHE
 
 # Each is a link to an unpacked wheel, or a source distribution with such links one or two levels down.
 _WHEELS = "wheels-v*/{pypi/*,index/*/*,url/*/*}/*"
@@ -46,8 +46,7 @@ def dead(find: Find, visit: Visit) -> Dead:
     versions.update(entry.release for entry in cache.linked_to(entries, survey))
     unused = [one for one in entries if one.package.name not in builders and one.release not in versions]
 
-    command = tuple(word.format(path=find.path) for word in CLEAN.split())
-    has_uv = programs.locate(command[0], visit.scope.host.env) is not None
+    has_uv = programs.locate("uv", visit.scope.host.env) is not None
     in_use = {name for name, _ in versions}
     together: dict[tuple[str, str], list[_Entry]] = {}  # with no version, the command takes them
     for entry in unused:
@@ -62,7 +61,8 @@ def dead(find: Find, visit: Visit) -> Dead:
             going += cache.listings(name)
         pieces.append(Piece(tuple(dict.fromkeys(going)), "" if version else name))
     said = (proof(Code.DEAD, "it holds packages that no environment uses"),) if pieces else ()
-    return Dead(tuple(pieces), said, command if has_uv else (), (("UV_NO_CACHE", "0"),), takes_names=True)
+    clean = CACHE.cleaning(find.path)
+    return Dead(tuple(pieces), said, clean.commands[0] if has_uv else (), clean.env, takes_names=True)
 
 
 class _Cache:
