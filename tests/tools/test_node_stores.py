@@ -60,8 +60,9 @@ def test_store_keeps_only_what_the_installs_that_stay_use(home, registry, manage
     copying = ["--package-import-method=copy"] if manager == "pnpm" else []
     modules = installed(active, manager, *copying, dependencies={"left": "2.0.0"})
     assert packages_in(store) == 4
+    long_ago = time.time() - 90 * 86400  # one moment, or a slow loop makes a file look newer than the record
     for path in (idle, *idle.rglob("*")):
-        os.utime(path, (time.time() - 90 * 86400,) * 2, follow_symlinks=False)
+        os.utime(path, (long_ago, long_ago), follow_symlinks=False)
 
     sweep("--all", "--older-than", "30d")
     assert modules.exists() and not (idle / "node_modules").exists() and packages_in(store) == 2
