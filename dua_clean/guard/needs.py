@@ -145,8 +145,7 @@ class Needs:
         found: dict[str, list[CheckoutStore]] = {}
         for store in catalog.CHECKOUT_STORES:
             with suppress(OSError, ValueError):
-                places = store.locate(self._host) if store.locate else [store.location]
-                for place in locations.locate(places, self._host):
+                for place in locations.locate(store.places_on(self._host), self._host):
                     found.setdefault(place, []).append(store)
         return found
 

@@ -68,6 +68,10 @@ class Cache(NamedTuple):
     location: str = ""  # its one place, as the config gives it
     review: bool = False
 
+    def places_on(self, host: Host) -> tuple[str, ...]:
+        """The default comes last."""
+        return self.macos if self.macos and host.platform == "darwin" else self.places or (self.location,)
+
     def cleaning(self, path: str) -> RunCommand:
         """Its command, aimed at the store in `path`."""
         words = tuple(word.format(path=path) for word in self.command.split())

@@ -25,3 +25,7 @@ class CheckoutStore(NamedTuple):
     read: Callable[[str], list[Any]] | None = None
     prove: Callable[[str, Host], Reason] | None = None
     evidence: Callable[..., Evidence] | None = None  # if it holds environments, which are then salvaged
+
+    def places_on(self, host: Host) -> Iterable[str]:
+        """A tool's config that cannot be read is an OSError or a ValueError."""
+        return self.locate(host) if self.locate else [self.location]

@@ -142,14 +142,9 @@ def _located(scope: Scope) -> list[tuple[Cache, str]]:
 
 
 def _named(cache: Cache, host: Host, configured: dict[str, list[str]]) -> list[str]:
-    places = _places(cache, host)
+    places = cache.places_on(host)
     spelt = (path for place in places for path in _spellings(place, cache.separator, host, configured))
     return [path for path in spelt if path[0] == "/" and "\0" not in path]
-
-
-def _places(cache: Cache, host: Host) -> tuple[str, ...]:
-    """The default comes last."""
-    return cache.macos if cache.macos and host.platform == "darwin" else cache.places or (cache.location,)
 
 
 def _spellings(place: str, separator: str, host: Host, configured: dict[str, list[str]]) -> Iterator[str]:
@@ -165,7 +160,7 @@ def _spellings(place: str, separator: str, host: Host, configured: dict[str, lis
 
 
 def _is_default(cache: Cache, path: str, host: Host) -> bool:
-    return _is_at(_places(cache, host)[-1], path, host)
+    return _is_at(cache.places_on(host)[-1], path, host)
 
 
 def _is_at(place: str, path: str, host: Host) -> bool:
@@ -179,7 +174,7 @@ def _misfit(cache: Cache, path: str, names: list[str], host: Host) -> str | None
         return None
     if not _OF_A_PROJECT.difference(cache.stays).isdisjoint(names):
         return "it looks like a project"
-    usual = (place for place in _places(cache, host) if place.startswith("$XDG_CACHE_HOME/"))
+    usual = (place for place in cache.places_on(host) if place.startswith("$XDG_CACHE_HOME/"))
     if _is_default(cache, path, host) or any(_is_at(place, path, host) for place in usual):
         return None
     if any(children.matches(path, cache.signs or cache.children)):

@@ -96,7 +96,7 @@ def _locate(scope: Scope) -> tuple[dict[str, list[CheckoutStore]], list[str]]:
     problems = []
     for store in (*CHECKOUT_STORES, *scope.config.stores):
         try:
-            for place in store.locate(scope.host) if store.locate else [store.location]:
+            for place in store.places_on(scope.host):
                 for location in locations.locate([place], scope.host):
                     sharing = located.setdefault(location, [])
                     if store not in sharing:

@@ -99,7 +99,7 @@ def environments(host: Host, evidence: Evidence) -> list[str]:
     found = [place for tool in catalog.TOOLS for place in tool.virtualenvs]
     for store in catalog.CHECKOUT_STORES:
         try:
-            for place in store.locate(host) if store.has_virtualenvs and store.locate else ():
+            for place in store.places_on(host) if store.has_virtualenvs else ():
                 found.append(place)
         except (OSError, ValueError) as error:
             evidence.doubts.append(Doubt("python", f"the config of {store.name}", f"cannot be read: {error}"))

@@ -15,8 +15,7 @@ from dua_clean.tools.shared.tool_settings import configured
 
 
 def existing(cache: Cache, host: Host, more: Iterable[str] = ()) -> list[str]:
-    places = cache.macos if cache.macos and host.platform == "darwin" else cache.places
-    return list(filter(os.path.isdir, locations.locate((*more, *places), host)))
+    return list(filter(os.path.isdir, locations.locate((*more, *cache.places_on(host)), host)))
 
 
 def set_by_project(root: str, file: str, parse: Callable[[str], Any], key: str, host: Host) -> list[str]:
