@@ -135,8 +135,10 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def cause(error: OSError) -> str:
-    """An error as a phrase that names its file."""
+def cause(error: Exception) -> str:
+    """An error as a phrase that names its file, if it has one."""
+    if not isinstance(error, OSError):
+        return str(error)
     what = error.strerror or str(error)
     return f"{os.fsdecode(error.filename)}: {what}" if isinstance(error.filename, str | bytes) else what
 

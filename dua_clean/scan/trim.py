@@ -36,7 +36,7 @@ def narrowed(find: Find, visit: Visit, disk: Disk) -> Find:
     try:
         dead = find.policy.trim(find, visit)
     except (OSError, ValueError) as error:
-        cause = display.cause(error) if isinstance(error, OSError) else str(error)
+        cause = display.cause(error)
         dead = Dead(reasons=(hold(Code.BAD_RECORD, f"its tool's records cannot be used: {cause}"),))
     pieces = [piece for piece in dead.pieces if not is_trim or _is_in_bounds(piece, disk)]
     going = tuple(path for piece in pieces for path in piece.paths)

@@ -28,7 +28,7 @@ def _everything(scope: Scope) -> Iterator[Find]:
             try:
                 reasons = list(row.judge(top, names, row.ledgers, scope.host)) if names else []
             except (OSError, ValueError) as error:
-                cause = display.cause(error) if isinstance(error, OSError) else error
+                cause = display.cause(error)
                 reasons = [hold(Code.LEDGER, f"nothing says which version is in use: {cause}")] * len(names)
             for name, reason in zip(names, reasons, strict=True):
                 path = f"{top}/{name}"

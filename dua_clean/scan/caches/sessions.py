@@ -41,7 +41,7 @@ def _finds(scope: Scope, wanted: Collection[str] | None = None) -> Iterator[Find
                 needs = row.needs(scope.host)
                 yield from filter(None, [_judged(row, path, top, needs) for path in rows])
             except (OSError, ValueError) as error:
-                cause = display.cause(error) if isinstance(error, OSError) else error
+                cause = display.cause(error)
                 unknown = hold(Code.LEDGER, f"what {row.tool} still needs is unknown: {cause}")
                 yield from (_find(row, path, top)._replace(reasons=(unknown,)) for path in rows)
 

@@ -65,7 +65,7 @@ def _ask(source: ExtraSource, scope: Scope) -> Extra | None:
 
 
 def _cause(error: Exception) -> str:
-    return (display.cause(error) if isinstance(error, OSError) else str(error)).rstrip(".")
+    return display.cause(error).rstrip(".")
 
 
 def _find(source: ExtraSource, extra: Extra) -> Find:

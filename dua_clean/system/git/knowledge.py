@@ -68,13 +68,13 @@ class Git:
             return self._worktree(top).tracked(path, opaque_ancestors)
         except (OSError, ValueError, GitError) as error:
             # Remembered, so that a repository which times out does so once and not for each candidate.
-            raise GitError(self._failures.setdefault(top, _sentence(error))) from error
+            raise GitError(self._failures.setdefault(top, display.cause(error))) from error
 
     def ignored(self, top: str, path: str) -> Ignored | NotIgnored:
         try:
             return self._worktree(top).ignored(path)
         except (OSError, ValueError) as error:
-            raise GitError(_sentence(error)) from error
+            raise GitError(display.cause(error)) from error
 
     def _worktree(self, top: str) -> Worktree:
         if top in self._failures:
@@ -98,7 +98,3 @@ def _is_locked(top: str) -> bool:
         return os.path.lexists(layout.git_directory(top) + "/locked")
     except (OSError, ValueError, GitError):
         return False  # opening it fails in the same way, and that holds its candidates
-
-
-def _sentence(error: Exception) -> str:
-    return display.cause(error) if isinstance(error, OSError) else str(error)

@@ -30,7 +30,7 @@ def _describe(
     try:
         said = list(read(find, tree, visit))
     except (OSError, ValueError) as error:
-        cause = display.cause(error) if isinstance(error, OSError) else str(error)
+        cause = display.cause(error)
         return Description((review(Code.BAD_RECORD, f"its tool's record cannot be used: {cause}"),))
     reasons = tuple(one for one in said if isinstance(one, Reason))
     return Description(reasons, tuple(one for one in said if isinstance(one, Marker)))
