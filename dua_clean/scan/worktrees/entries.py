@@ -20,7 +20,7 @@ from dua_clean.system.git.layout import GitError
 
 
 def around(top: str, root: str, scope: Scope) -> list[Find]:
-    """The checkout at `top` if it is a linked one, and those that its repository lists."""
+    """For a checkout or a bare repository that the walk met: itself if it is linked, and those it lists."""
     if not paths.within(top, root):
         return []
     listed, finds = [], []

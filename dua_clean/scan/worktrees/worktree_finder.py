@@ -4,14 +4,11 @@ import os
 from collections.abc import Collection
 
 from dua_clean.model.candidate import Find, Kind
+from dua_clean.model.lazy import lazy
 from dua_clean.model.options import Scope
 
-
-def around(top: str, root: str, scope: Scope) -> list[Find]:
-    """Of a directory with a `.git`, or a bare repository, that the walk has met."""
-    from dua_clean.scan.worktrees import entries  # most runs have no use for it
-
-    return entries.around(top, root, scope)
+_ENTRIES = f"{__package__}.entries"  # most runs have no use for it
+around, _find_at = lazy(_ENTRIES, "around"), lazy(_ENTRIES, "find_at")
 
 
 def territory(scope: Scope) -> list[str]:
@@ -20,8 +17,5 @@ def territory(scope: Scope) -> list[str]:
 
 
 def recognise(wanted: Collection[str], scope: Scope) -> dict[str, Find]:
-    if not (tops := [path for path in wanted if os.path.lexists(f"{path}/.git")]):
-        return {}
-    from dua_clean.scan.worktrees.entries import find_at
-
-    return {top: find for top in tops if (find := find_at(top, scope))}
+    tops = (path for path in wanted if os.path.lexists(f"{path}/.git"))
+    return {top: find for top in tops if (find := _find_at(top, scope))}
