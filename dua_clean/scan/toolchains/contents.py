@@ -8,7 +8,7 @@ from functools import partial
 from dua_clean.model import paths
 from dua_clean.model.reasons import Code, Reason, hold, review
 from dua_clean.scan.toolchains import versions
-from dua_clean.scan.toolchains.installs import entries
+from dua_clean.scan.toolchains.installs import entry_names
 from dua_clean.scan.toolchains.pins import Evidence, Install
 from dua_clean.system import globs
 from dua_clean.tools import catalog
@@ -42,12 +42,7 @@ def _packages(tool: str, prefix: str, evidence: Evidence) -> set[str]:
 
 
 def _names(prefix: str, pattern: str, evidence: Evidence) -> set[str]:
-    """A directory that cannot be read is a doubt."""
-
-    def listed(directory: str) -> list[str]:
-        return [entry.name for entry in entries(directory, "", evidence)]
-
-    return set(map(paths.name, globs.expand(prefix, pattern, listed)))
+    return set(map(paths.name, globs.expand(prefix, pattern, partial(entry_names, evidence=evidence))))
 
 
 def _some(names: Iterable[str]) -> str:

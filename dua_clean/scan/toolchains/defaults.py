@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 from itertools import product
 
 from dua_clean.guard.references import References
@@ -10,7 +11,7 @@ from dua_clean.model.host import Host
 from dua_clean.model.options import Scope
 from dua_clean.model.toolchain import DELAYED, Origin, PinFile, Request
 from dua_clean.scan.toolchains import pinfiles, versions
-from dua_clean.scan.toolchains.installs import Inventory, entries
+from dua_clean.scan.toolchains.installs import Inventory, entries, entry_names
 from dua_clean.scan.toolchains.layouts import home_of, pin_names
 from dua_clean.scan.toolchains.pins import Evidence, Pin
 from dua_clean.system import exclusions, globs
@@ -41,16 +42,14 @@ def read_defaults(host: Host, inventory: Inventory, evidence: Evidence) -> set[s
 
 def read_referrers(scope: Scope, inventory: Inventory, evidence: Evidence) -> None:
     """A service or a start-up file may select a version by its name. The guard looks only for paths."""
-    host, installed = scope.host, {versions.tool_key(install.tool) for install in inventory.installs.values()}
+    host, installed = scope.host, inventory.tools
     for source, text in References(host, Memo(host, exclusions.resolver(scope))).texts(evidence.checkouts):
         wanted = (one for one in direnv.envrc(text) if one.tool and versions.tool_key(one.tool) in installed)
         pinfiles.record(wanted, source, Origin.HIDDEN, host, evidence)
 
 
 def _global_files(host: Host, evidence: Evidence) -> dict[str, PinFile]:
-    def names(directory: str) -> list[str]:
-        return [entry.name for entry in entries(directory, "", evidence)]
-
+    names = partial(entry_names, evidence=evidence)
     files = {paths.child(host.home, name): kind for name, kind in pin_names(host).items()}
     files = {path: kind for path, kind in files.items() if not os.path.isdir(path)}
     for manager in VERSION_MANAGERS:
@@ -95,7 +94,7 @@ def _read_tracked(host: Host, evidence: Evidence) -> None:
 
 
 def _read_variables(host: Host, inventory: Inventory, evidence: Evidence) -> None:
-    installed = {versions.tool_key(install.tool) for install in inventory.installs.values()}
+    installed = inventory.tools
     for manager in VERSION_MANAGERS:
         for expression, (variable, value) in product(manager.variables, host.env.items()):
             if (named := re.fullmatch(expression, variable)) and (

@@ -22,6 +22,10 @@ class Inventory:
     installs: dict[str, Install] = field(default_factory=dict)  # by path
     links: list[Link] = field(default_factory=list)
 
+    @property
+    def tools(self) -> set[str]:
+        return {versions.tool_key(install.tool) for install in self.installs.values()}
+
     def containing(self, path: str) -> Install | None:
         return next(filter(None, map(self.installs.get, (path, *paths.ancestors(path)))), None)
 
@@ -36,6 +40,11 @@ def entries(directory: str, tool: str, evidence: Evidence) -> list[os.DirEntry[s
     except OSError as error:
         evidence.unreadable(tool, directory, error)
         return []
+
+
+def entry_names(directory: str, evidence: Evidence) -> list[str]:
+    """A lister for globs. A directory that cannot be read is a doubt about every tool."""
+    return [entry.name for entry in entries(directory, "", evidence)]
 
 
 def take_inventory(host: Host, evidence: Evidence) -> Inventory:

@@ -68,7 +68,7 @@ def index_pins(scope: Scope, inventory: Inventory, evidence: Evidence) -> PinInd
     own = [
         pin for pin in pins if pin.origin in (*_FROM_PROJECTS, Origin.HIDDEN) and pin.source not in defaults
     ]
-    tools = {versions.tool_key(install.tool) for install in inventory.installs.values()}
+    tools = inventory.tools
     return PinIndex(
         keepers=keepers,
         unmet=[pin for pin in pins if not answers[pin.tool, pin.request]],
