@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import os
 import subprocess
@@ -26,6 +27,18 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_finish():
     gc.freeze()  # all that is loaded by now stays, so no collection need look at it
     gc.set_threshold(10_000)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol():
+    """A fork costs by the size of this process, so what a large test used goes back to the system."""
+    own = psutil.Process()
+    before = own.memory_info().rss
+    result = yield
+    if own.memory_info().rss > before + (4 << 20) and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        gc.collect()
+        libc.malloc_trim(0)
+    return result
 
 
 @pytest.fixture(autouse=True)
