@@ -8,9 +8,9 @@ from dua_clean.model.tool import Installer, Setting, Tool
 from dua_clean.system import formats, textfile
 from dua_clean.tools.node.npm import installing
 from dua_clean.tools.shared.pin_syntax import version_pins
+from dua_clean.tools.shared.records import LARGEST
 from dua_clean.tools.shared.rows import HEX, download, fixed
 
-_LARGEST_LOCK = 32 << 20
 # fmt: off
 _CACHES = (
     fixed("bun", "$BUN_INSTALL_CACHE_DIR", "$BUN_INSTALL/install/cache", "~/.bun/install/cache",
@@ -32,7 +32,7 @@ def _options(root: str) -> list[str]:
 
 def _pinned(root: str) -> dict[str, str]:
     """Its lockfile is JSON with trailing commas, and has a line for each package."""
-    text = textfile.read_text(f"{root}/bun.lock", _LARGEST_LOCK)
+    text = textfile.read_text(f"{root}/bun.lock", LARGEST)
     return dict(re.findall(r'(?m)^ +"[^"]+": \["(@?[^"@]+@\d[^"]*)", .*"(sha\d+-[^"]+)"\],?$', text))
 
 

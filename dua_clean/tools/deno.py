@@ -8,8 +8,7 @@ from dua_clean.model.toolchain import Language
 from dua_clean.system import formats, textfile
 from dua_clean.tools.node.npm import installing
 from dua_clean.tools.shared.pin_syntax import version_pins
-
-_LARGEST_LOCK = 32 << 20
+from dua_clean.tools.shared.records import LARGEST
 
 
 def _options(root: str) -> list[str]:
@@ -19,7 +18,7 @@ def _options(root: str) -> list[str]:
 
 def _pinned(root: str) -> dict[str, str]:
     """A key may go on with `_` and the package's peers."""
-    listed = formats.at(formats.json(textfile.read_text(f"{root}/deno.lock", _LARGEST_LOCK)), "npm")
+    listed = formats.at(formats.json(textfile.read_text(f"{root}/deno.lock", LARGEST)), "npm")
     entries = listed.items() if isinstance(listed, dict) else ()
     return {re.sub(r"(@\d[^_]*)_.*", r"\1", key): str(formats.at(one, "integrity")) for key, one in entries}
 

@@ -25,6 +25,7 @@ from dua_clean.tools.shared.way_back import (
     why_lost,
 )
 
+_RECORD = "meson-info/meson-info.json"
 _STATE = "meson-private/coredata.dat"
 # Any other value may be a secret.
 _HARMLESS = re.compile(
@@ -35,19 +36,19 @@ _HARMLESS = re.compile(
 def record(find: Find, tree: Tree, visit: Visit) -> Iterator[Reason]:
     if has(find.path, "meson-python-native-file.ini"):
         return iter([review(Code.LINKED, "an editable install of meson-python may import from it")])
-    if not has(find.path, record := "meson-info/meson-info.json"):
+    if not has(find.path, _RECORD):
         return iter(())
     places = table(
-        table(formats.json(textfile.read_text(f"{find.path}/{record}", LARGEST))).get("directories")
+        formats.at(formats.json(textfile.read_text(f"{find.path}/{_RECORD}", LARGEST)), "directories")
     )
     build, source = str(places.get("build")), str(places.get("source"))
     if not os.path.isabs(build) or not os.path.isabs(source):
-        raise ValueError(f"{record} does not say where it and its source are")
-    return built_from(find, visit, record, build, source, "meson.build")
+        raise ValueError(f"{_RECORD} does not say where it and its source are")
+    return built_from(find, visit, _RECORD, build, source, "meson.build")
 
 
 def evidence(find: Find, scope: Scope) -> Evidence:
-    then = formats.at(json_of(f"{find.path}/meson-info/meson-info.json"), "directories", "build")
+    then = formats.at(json_of(f"{find.path}/{_RECORD}"), "directories", "build")
     if not isinstance(then, str) or "\0" in then:
         return Evidence()
     probes = outputs.probes(find.path, "meson-private/sanity*.exe")
@@ -55,7 +56,7 @@ def evidence(find: Find, scope: Scope) -> Evidence:
 
 
 def way_back(find: Find, visit: Visit) -> WayBack | None:
-    directories = table(json_of(f"{find.path}/meson-info/meson-info.json").get("directories"))
+    directories = table(json_of(f"{find.path}/{_RECORD}").get("directories"))
     source = str(directories.get("source", find.project))
     is_moved = os.path.realpath(str(directories.get("build", find.path))) != find.path
     if is_moved and find.project and has(find.project, "meson.build"):

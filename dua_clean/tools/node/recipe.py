@@ -84,11 +84,10 @@ def _steps(install: Install, plain: Step) -> Iterator[Step]:
 
 def _links_by_hand(root: str) -> Iterator[Step]:
     """To working copies, as `npm link` makes them. The install puts the published package in their place."""
-    manifest = json_of(f"{root}/package.json")
-    wanted = table(manifest.get("dependencies")) | table(manifest.get("devDependencies"))
+    wanted = npm_steps.wanted_by(root)
     for link in filter(os.path.islink, packages.entries(f"{root}/node_modules")):
         target, place = os.path.realpath(link), paths.relative(link, root)
-        is_declared = str(wanted.get(packages.name_at(link))).startswith(_LOCAL)
+        is_declared = wanted.get(place, "").startswith(_LOCAL)
         if not (is_declared or paths.within(target, root) or "/node_modules/" in target):
             yield Step(("rm", "-rf", place), root)
             yield Step(("mkdir", "-p", os.path.dirname(place)), root)

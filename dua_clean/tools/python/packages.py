@@ -10,9 +10,8 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from dua_clean.model import paths
-from dua_clean.system import formats
 from dua_clean.system.directories import names_in
-from dua_clean.tools.shared.way_back import has, table, text_of
+from dua_clean.tools.shared.way_back import has, json_of, table, text_of
 
 _METADATA = re.compile(r"(\w[\w.]*)-(\d[\w.!+]*)(?:-.*)?\.(?:dist-info|egg-info|egg)")
 SEEDS = ("pip", "setuptools", "wheel")  # what a new environment may start with
@@ -129,14 +128,9 @@ def _package(directory: str, name: str) -> Package | None:
 
 def _with_origin(package: Package) -> Package:
     """By the standard for `direct_url.json`."""
-    try:
-        origin = table(formats.json(text_of(f"{package.metadata}/direct_url.json")))
-    except ValueError:
-        origin = {}
-    if not origin.get("url"):
-        return package._replace(
-            url=file_url(package.metadata)
-        )  # it came from no index, and nothing says more
+    origin = json_of(f"{package.metadata}/direct_url.json")
+    if not origin.get("url"):  # it came from no index, and nothing says more
+        return package._replace(url=file_url(package.metadata))
     url = str(origin["url"])
     if control := table(origin.get("vcs_info")):
         url = f"{control.get('vcs')}+{url}@{control.get('commit_id')}"

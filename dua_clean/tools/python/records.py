@@ -6,6 +6,7 @@ Reading every line costs more than the walk, so counts and times choose the dire
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -155,17 +156,9 @@ class _Environment:
         ) - sum(len(lines) for name, lines in self._outermost.items() if "__pycache__" not in name)
         if files == listed:
             return suspects
-        counts = self._counts
-        odd = (path for path, count, _ in self._rows if count != counts.get(os.fsdecode(path), 0))
+        counts = Counter(f"{self._top}/{name}".rpartition("/")[0] for name in self._everything)
+        odd = (path for path, count, _ in self._rows if count != counts[os.fsdecode(path)])
         return list(dict.fromkeys((*suspects, *odd)))
-
-    @cached_property
-    def _counts(self) -> dict[str, int]:
-        counts: dict[str, int] = {}
-        for name in self._everything:
-            directory = f"{self._top}/{name}".rpartition("/")[0]
-            counts[directory] = counts.get(directory, 0) + 1
-        return counts
 
     def _listings(self, name: str) -> list[_Listed]:
         return (self._everything if _is_deep(name) else self._outermost).get(name, [])
