@@ -19,7 +19,7 @@ from dua_clean.model import display, paths
 from dua_clean.model.candidate import Saved
 from dua_clean.model.host import Host
 from dua_clean.model.usage import Identity, Usage
-from dua_clean.model.vouched import Stamps, Vouched, is_noted, joined, merge
+from dua_clean.model.vouched import Stamps, Unvouched, Vouched, is_noted, joined, merge
 from dua_clean.system import mounts, steps, textfile
 from dua_clean.system.pool import Pool
 from dua_clean.system.steps import Step, Steps
@@ -47,6 +47,7 @@ class Archives:
         self.host, self.on_progress = host, on_progress
         self.location = salvage.location(host)
         self._numbers: dict[str, int] = {}
+        self.linked: set[tuple[int, ...]] = set()  # the packed files that have other hard links
 
     @property
     def is_nearly_full(self) -> bool:
@@ -62,7 +63,9 @@ class Archives:
         number = self._numbers.get(batch) or salvage.next_number(self.host, batch)
         self._numbers[batch] = number + 1
         self.on_progress("Saving", packed.origin, 0, len(packed.files))
-        return steps.call(salvage.store, f"{self.location}/{batch}", number, packed)
+        size, stamps = yield from steps.call(salvage.store, f"{self.location}/{batch}", number, packed)
+        self.linked.update(stamp[:3] for names in stamps.values() for stamp in names.values() if not stamp[3])
+        return size, stamps
 
 
 class Saving:
@@ -113,6 +116,7 @@ class Saving:
 
         def attempt() -> Steps[str | None]:
             found, safe = self._vouched, self._vouched.files
+            found.rest = self._not_yet_packed(found, safe)
             for _ in range(_ROUNDS):
                 try:
                     for stamps in (yield from self.save(self._origin, found)) if found.rest else ():
@@ -120,9 +124,7 @@ class Saving:
                 except OSError as error:
                     return display.cause(error)
                 found = (yield from look_again(found.compared)) if look_again else Vouched()
-                found.rest = {
-                    name: one for name, one in found.rest.items() if not is_noted(safe, name, one.stamp)
-                }
+                found.rest = self._not_yet_packed(found, safe)
                 if found.obstacle:
                     return found.obstacle.text
                 if not found.rest:
@@ -131,6 +133,14 @@ class Saving:
             return "something keeps writing in it"
 
         return steps.wait_for(pool, attempt())
+
+    def _not_yet_packed(self, found: Vouched, safe: Stamps) -> dict[str, Unvouched]:
+        """A cache's file may have been packed as part of an install that was hard-linked with it."""
+        return {
+            name: one
+            for name, one in found.rest.items()
+            if not is_noted(safe, name, one.stamp) and one.stamp[:3] not in self._archives.linked
+        }
 
     def save(self, place: str, vouched: Vouched) -> Steps[list[Stamps]]:
         """The recipe and the archives. Returns the stamps of what was packed."""

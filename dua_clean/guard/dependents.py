@@ -81,6 +81,11 @@ class Dependents:
                 return [need.reason]
         return []
 
+    def leads_into(self, project: str) -> bool:
+        """Whether anything outside it needs something in it."""
+        needs = self._under.get(self._spell(project), ())
+        return any(not paths.within(need.source, project) for need in needs)
+
     def builds_through_a_link(self, find: Find) -> bool:
         return any(_moves_it(need, find) for need in self._under.get(self._spell(find.path), ()))
 

@@ -40,7 +40,8 @@ class HookCommands:
     """Of one hook, which Git knows by `name` and runs at the `top` of a checkout."""
 
     def __init__(self, host: Host, memo: Memo, top: str, name: str) -> None:
-        self._memo, self._top, self._name = memo, top, name
+        self._host, self._memo, self._top, self._name = host, memo, top, name
+        self.installs: set[str] = set()  # the project's own, that are kept outside it
         self._shell = _Shell(top, {"HOME": host.home, "PWD": ".", "PATH": ""})
         self._seen: set[tuple[str, str, str]] = set()
 
@@ -118,7 +119,8 @@ class HookCommands:
             yield from (self._of_text if is_text else self._of_file)(operand, shell.child())
         elif file := self._located(program, shell):
             yield from self._of_file(file, shell.child())
-        for call in runners.calls(words, shell.directory, self._name):
+        for call in runners.calls(words, shell.directory, self._name, self._host):
+            self.installs.update(call.installs)
             inner = replace(shell.child(), directory=call.directory)
             searched = (*call.search, *shell.variables["PATH"].split(":"))
             inner.variables["PATH"] = ":".join(dict.fromkeys(searched))

@@ -105,7 +105,7 @@ class Needs:
             commands = HookCommands(self._host, self._memo, top, name)
             for file in files:
                 for place in commands.places(file):
-                    is_own = paths.within(place, top) or paths.within(place, setup.main)
+                    is_own = bool(paths.nearest(place, (top, setup.main, *commands.installs)))
                     yield Need(file, place, False, top, is_weak=is_own)
 
     def _of_load_paths(self, marker: str) -> Iterator[Need]:

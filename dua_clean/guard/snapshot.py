@@ -28,6 +28,11 @@ class Snapshot(NamedTuple):
                     return
         yield from self.scripts.first_of(find)
 
+    def leads_into(self, project: str) -> bool:
+        return any(index.under(project) for index in self.dependents.values()) or self.scripts.leads_into(
+            project
+        )
+
     def using(self, find: Find) -> Iterable[Reason]:
         return self.users.reasons(find) if self.users else ()
 

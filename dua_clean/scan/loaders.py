@@ -5,7 +5,7 @@ This opens files that the walk only lists, so only a disposal asks, and only if 
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -23,19 +23,39 @@ from dua_clean.system.steps import Step, Steps
 from dua_clean.system.walker import list_directory
 
 _ENTRIES_PER_TASK = 4000
-_MOST_READ = 1 << 14
+_MOST_READ, _MOST_OF_A_NOTEBOOK = 1 << 14, 1 << 22
 # Nearly every install has libraries, which serve its own packages.
 _NOT_BUILT = {*scripts.NOT_ENTERED, "site-packages", "__pycache__"}
 _SHAPES = ((b"lib", b""), (b"", b".so"), (b"", b".dylib"), (b"", b".node"))
 # One with a hash in its name is a step of a build, such as a macro for the compiler.
 _IS_LIBRARY = re.compile(r"(?<!-[0-9a-f]{16})\.(?:so(?:\.\d+)*|dylib|node)$").search
 _SCRIPTS = frozenset(
-    ("py", "sh", "bash", "zsh", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "jl", "R")
+    (
+        "py",
+        "ipynb",
+        "sh",
+        "bash",
+        "zsh",
+        "env",
+        "envrc",
+        "js",
+        "mjs",
+        "cjs",
+        "ts",
+        "rb",
+        "pl",
+        "php",
+        "lua",
+        "jl",
+        "R",
+    )
 )
 _PROGRAMS = frozenset(("", "so", "dylib", "node", "out", "bin", "exe", "elf", "x86_64"))
-_IS_LOADING = re.compile(
+_LOADS_A_LIBRARY = re.compile(
     rb"\.(?:so|dylib|node)\b|CDLL|[Ll]oad_?[Ll]ibrary|dl_?open|LIBRARY_PATH|PYTHONPATH|sys\.path|addsitedir"
-).search
+)
+_IMPORTS = re.compile(rb"\.node\b|\b(?:require|import)\b")
+_FINDS_ITS_ADDON = re.compile(rb"""\.node\b|["'](?:bindings|node-gyp-build)["']|/(?:Release|Debug)/""")
 _INERT = re.compile(rb"(?m)^[ \t]*(?:#|//|-- ).*|\bhttps?://\S+|\brm .*")
 
 
@@ -43,12 +63,25 @@ class _Holder(NamedTuple):
     """A directory with shared libraries."""
 
     path: str
-    own: str  # its project, whose own programs and scripts keep nothing
+    own: str  # its project
     names: tuple[bytes, ...]  # the steps to it, beginning with that project's name
+    is_addon: bool = False  # for Node, which imports one by its package's name
+    is_from_inside: bool = False  # this is about the project's own files, and not about all others
+
+    def is_sought_in(self, directory: str) -> bool:
+        is_inside = paths.within(directory, self.own)
+        return is_inside == self.is_from_inside and not paths.within(directory, self.path)
+
+    @property
+    def signs(self) -> list[re.Pattern[bytes]]:
+        """All that a script has if it loads from here. The rarest comes first."""
+        if self.is_addon:
+            return [_FINDS_ITS_ADDON] if self.is_from_inside else [_step(self.names[0]), _IMPORTS]
+        names = self.names[1:] if self.is_from_inside else self.names
+        return [*map(_step, reversed(names)), _LOADS_A_LIBRARY]
 
 
-def needs(scope: Scope, finds: Iterable[Find]) -> Steps[list[Need]]:
-    home = scope.host.home
+def holders_among(finds: Iterable[Find], home: str) -> Steps[list[_Holder]]:
     whole = (find for find in finds if not find.is_trim and paths.name(find.path) not in _NOT_BUILT)
     possible = {
         holder.path: holder
@@ -57,11 +90,17 @@ def needs(scope: Scope, finds: Iterable[Find]) -> Steps[list[Need]]:
         for holder in _holders(find, home)
     }
     parts = yield Step(_with_libraries, (), [(path, path) for path in possible])
-    if not (holders := tuple(possible[path] for path in set[str]().union(*parts))):
-        return []
-    trees = {home, *scope.roots} - {"/"}
+    found = {top: is_addon for part in parts for top, is_addon in part.items()}
+    return [possible[top]._replace(is_addon=is_addon) for top, is_addon in found.items()]
+
+
+def needs(scope: Scope, holders: list[_Holder], is_entered: Callable[[str], bool]) -> Steps[list[Need]]:
+    """A project's own files count only if it `is_entered`: something outside runs or imports from it."""
+    in_projects = (one for one in holders if one.own != one.path and paths.within(one.path, one.own))
+    from_inside = [one._replace(is_from_inside=True) for one in in_projects if is_entered(one.own)]
+    trees = {scope.host.home, *scope.roots} - {"/"}
     tops = [(top, top) for top in trees if trees.isdisjoint(paths.ancestors(top))]
-    return [need for part in (yield Step(_read, (scope, holders), tops)) for need in part]
+    return [need for part in (yield Step(_read, (scope, (*holders, *from_inside)), tops)) for need in part]
 
 
 def _holders(find: Find, home: str) -> Iterator[_Holder]:
@@ -73,15 +112,19 @@ def _holders(find: Find, home: str) -> Iterator[_Holder]:
         yield _Holder(path, own, tuple(os.fsencode(paths.relative(path, paths.parent(start))).split(b"/")))
 
 
-def _with_libraries(todo: list[tuple[str, str]]) -> tuple[set[str], list[tuple[str, str]]]:
-    """A task for the pool, on directories that each come with their top. It gives the tops that have any."""
-    found: set[str] = set()
+def _with_libraries(todo: list[tuple[str, str]]) -> tuple[dict[str, bool], list[tuple[str, str]]]:
+    """A task for the pool, on directories that each come with their top.
+
+    It gives the tops that have any, and whether that is an addon for Node.
+    """
+    found: dict[str, bool] = {}
     for _ in range(_ENTRIES_PER_TASK // 10):
         with suppress(IndexError, OSError):
             directory, top = todo.pop()
             if top not in found and paths.name(directory) not in _NOT_BUILT:
                 below, names, *_ = list_directory(directory, frozenset(), _SHAPES)
-                found.update(top for name in names if _IS_LIBRARY(name))
+                if libraries := list(filter(_IS_LIBRARY, names)):
+                    found[top] = any(name.endswith(".node") for name in libraries)
                 todo += ((f"{directory}/{name}", top) for name in below)
     return found, [one for one in todo if one[1] not in found]
 
@@ -93,14 +136,16 @@ def _read(
     lookout, closed, found, seen = Lookout(scope), _closed(scope), list[Need](), 0
     while todo and seen < _ENTRIES_PER_TASK:
         directory, top = todo.pop()
-        others = [holder for holder in holders if not paths.within(directory, holder.own)]
+        others = [holder for holder in holders if holder.is_sought_in(directory)]
         # Few scripts have a build's name in a path, and most builds have the same few names.
-        signs = set() if "/site-packages/" in f"{directory}/" else {_step(one.names[-1]) for one in others}
+        signs = set() if "/site-packages/" in f"{directory}/" else {one.signs[0] for one in others}
         with suppress(OSError), os.scandir(directory) as listing:
             for entry in listing if others else ():
                 seen += 1
                 if entry.is_file(follow_symlinks=False):
                     found += _of_file(entry, others, signs, scope)
+                elif entry.is_symlink():
+                    found += _of_link(entry.path, others, scope)
                 elif entry.name in scripts.NOT_ENTERED or entry.path in closed:
                     continue
                 elif entry.is_dir(follow_symlinks=False) and lookout.enters(entry.path, top):
@@ -113,6 +158,13 @@ def _closed(scope: Scope) -> set[str]:
     return scripts.closed_places(scope.host)
 
 
+def _of_link(link: str, holders: list[_Holder], scope: Scope) -> list[Need]:
+    """A project's own link to one of its libraries. The walk has seen to all other links."""
+    own = [holder.path for holder in holders if holder.is_from_inside]
+    end = exclusions.resolver(scope).follow(link).end if own and _IS_LIBRARY(link) else ""
+    return [Need(link, end, False)] if paths.nearest(end, own) else []
+
+
 def _of_file(
     entry: os.DirEntry[str], holders: list[_Holder], signs: set[re.Pattern[bytes]], scope: Scope
 ) -> list[Need]:
@@ -123,16 +175,16 @@ def _of_file(
             return []
     elif ending not in _SCRIPTS or not signs:
         return []
-    text = textfile.read_start(file, _MOST_READ)
+    text = textfile.read_start(file, _MOST_OF_A_NOTEBOOK if ending == "ipynb" else _MOST_READ)
     if b"\0" in text[:16]:
         followed = map(exclusions.resolver(scope).follow, binaries.library_paths(file, text))
         places = {place for one in followed if one.status for place in one.places}
         return [Need(file, one, False) for one in places if any(paths.within(one, h.path) for h in holders)]
-    if not any(sign.search(text) for sign in signs) or not _IS_LOADING(text):
+    if not any(sign.search(text) for sign in signs):
         return []
     text = _INERT.sub(b"", text)
-    named = (holder for holder in holders if all(_step(name).search(text) for name in holder.names))
-    return [Need(file, holder.path, False) for holder in named] if _IS_LOADING(text) else []
+    loaded = (holder for holder in holders if all(sign.search(text) for sign in holder.signs))
+    return [Need(file, holder.path, False) for holder in loaded]
 
 
 @cache

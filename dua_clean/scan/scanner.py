@@ -138,7 +138,15 @@ class Scanner:
         unasked = [one.find for one in going if one.path not in self._asked_for_loaders]
         self._asked_for_loaders.update(find.path for find in unasked)
         try:
-            needs = steps.wait_for(self.pool, loaders.needs(self.scope, unasked))
+            if not (
+                holders := steps.wait_for(self.pool, loaders.holders_among(unasked, self.scope.host.home))
+            ):
+                return list(going)
+            self._walk_the_roots()
+            self._ask_for_snapshot()
+            while self._walk.is_busy or self._snapshot_asked:
+                self.pool.step(_TICK)
+            needs = steps.wait_for(self.pool, loaders.needs(self.scope, holders, self._is_entered))
         except OSError as error:
             self._walk.failure = hold(Code.UNREADABLE, f"the search for programs was cut short: {error}")
             return [one.with_reasons(self._walk.failure) for one in going]
@@ -209,6 +217,10 @@ class Scanner:
         """What a disposal could break may lie anywhere in home."""
         trees = {*self.scope.roots, self.scope.host.home} if home_too else {*self.scope.roots}
         self._walk.cover(Wanted(trees - {"/"}))
+
+    def _is_entered(self, project: str) -> bool:
+        is_named = isinstance(self._snapshot, Snapshot) and self._snapshot.leads_into(project)
+        return is_named or self._dependents_now().leads_into(project)
 
     def _dependents_now(self) -> Dependents:
         if self._dependents[0] != len(self._walk.needs):

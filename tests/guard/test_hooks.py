@@ -10,7 +10,7 @@ import pytest
 
 from dua_clean.api.runs import Run
 from dua_clean.model.candidate import Choice
-from fixtures import projects
+from fixtures import projects, stores
 from fixtures.build import git, repository, write
 from fixtures.toolchains import link
 from tests.guard.test_dependents import executable, keepers
@@ -72,11 +72,14 @@ def test_commands_are_followed_to_where_they_are_found(home):
         hook("pnpm --filter a test"),
         hook('sh "$(git rev-parse --show-toplevel)/a/b.sh"') | {"a/b.sh": 'cd "$(dirname "$0")"\nnpm t\n'},
         hook("npm run script") | script,
+        hook("cd tools; npm run test --prefix ..") | {"tools/package.json": "{}"},
+        *map(hook, ("node --test test/*.js", "node -r left/config a.js", "bun test")),
         hook("yarn plain") | {"node_modules/.yarn-state.yml": ""},
         hook("just") | {"justfile": "check:\n    npx lint\n"},
         {HOOK: "#!/usr/bin/env node\nrequire('left')\n"},
     ]
     environments = [hook("uv run --frozen lint"), hook("poetry run lint"), hook("make", Makefile=makefile)]
+    environments += [hook("make", Makefile="export PATH := $(CURDIR)/.venv/bin:$(PATH)\nall:\n\tlint\n")]
     free = [
         hook("lint"),
         hook("npx other; npm run plain; yarn plain; npm install; uv run other; uv lock"),
@@ -133,6 +136,19 @@ def test_hook_managers_keep_only_what_their_active_hooks_run(home):
         {".pre-commit-config.yaml": PRE_COMMIT.format("language: system, entry: .venv/bin/lint")},
     ]
     expect(home, modules, environments, free)
+
+
+def test_environment_that_is_kept_elsewhere_stays_for_its_projects_hook(home):
+    store, found = home / ".cache/pypoetry/virtualenvs", {}
+    for name, command in (("used", "poetry run lint"), ("free", "poetry check")):
+        top = repository(home / name, {"pyproject.toml": "", "poetry.lock": ""})
+        executable(top / HOOK, f"{SH}{command}\n")
+        found[name] = stores.poetry(store, top)
+        executable(found[name] / "bin/lint", SH)
+    rows = entries("--once", "--all")
+    assert rows[found["used"]]["reasons"][0] == f"referenced: {home}/used/{HOOK} depends on it"
+    assert rows[found["free"]]["status"] == "ready"
+    assert entries("--once", "--all", "--ignore-idle")[found["used"]]["status"] == "ready"
 
 
 def test_ignore_idle_lifts_only_a_projects_own_indirect_hook(home):

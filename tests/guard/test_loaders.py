@@ -1,5 +1,6 @@
 """A build stays if a program or a script outside its project loads a shared library from it."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from fixtures import projects, worktrees
 from fixtures.build import backdate, repository, write
+from fixtures.toolchains import link
 from tests.support.driver import entries, listing, real_tool, sweep
 
 MAIN = "int g(void); int main(void) { return g(); }"
@@ -67,7 +69,7 @@ def test_programs_that_nothing_leads_to_still_run_after_a_sweep(home, cc):
 
 
 def test_scripts_that_put_the_path_together_still_run_after_a_sweep(home, cc):
-    targets = builds(home, "joined searched comment removed cached own named")
+    targets = builds(home, "joined searched book envrc comment removed cached own named")
     targets |= builds(home, "macro", "libmacro-0123456789abcdef.so")
     files = {
         "tools/load.py": JOINED,
@@ -76,6 +78,10 @@ def test_scripts_that_put_the_path_together_still_run_after_a_sweep(home, cc):
         "tools/tidy.sh": "rm -f ~/code/removed/target/debug/libg.so\n",
         "tools/macro.py": JOINED.replace("joined", "macro"),
         ".cache/tool/load.py": JOINED.replace("joined", "cached"),
+        "tools/a.ipynb": json.dumps(
+            {"outputs": "x" * 20_000, "source": f'CDLL("{targets["book"]}/libg.so")'}
+        ),
+        "tools/.envrc": f"export LD_LIBRARY_PATH={targets['envrc']}/debug\n",
         "code/own/test.py": JOINED.replace("joined", "own"),
     }
     write(home, files)
@@ -83,9 +89,37 @@ def test_scripts_that_put_the_path_together_still_run_after_a_sweep(home, cc):
     assert reasons(sweep(home)) == {
         targets["joined"]: f"referenced: {home}/tools/load.py depends on it",
         targets["searched"]: f"referenced: {home}/tools/start.sh depends on it",
+        targets["book"]: f"referenced: {home}/tools/a.ipynb depends on it",
+        targets["envrc"]: f"referenced: {home}/tools/.envrc depends on it",
     }
-    assert [name for name, target in targets.items() if target.exists()] == ["joined", "searched"]
+    assert [name for name, target in targets.items() if target.exists()] == [
+        "joined",
+        "searched",
+        "book",
+        "envrc",
+    ]
     subprocess.run([sys.executable, home / "tools/load.py"], check=True)
+
+
+def test_projects_own_loader_counts_once_something_outside_leads_into_the_project(home, cc):
+    targets = builds(home, "command service editable unused") | builds(home, "addon imported", "a.node")
+    own = 'import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), "target/debug/libg.so"))\n'
+    for name in ("command", "service", "unused"):
+        write(home / "code" / name, {"run.py": own})
+    link(home / ".local/bin/command", home / "code/command/run.py")
+    unit = f"[Service]\nExecStart=/usr/bin/python3 {home}/code/service/run.py\n"
+    editable = {"pyvenv.cfg": "", "lib/python3.12/site-packages/a.pth": f"{home}/code/editable\n"}
+    write(home, {".config/systemd/user/a.service": unit, "tools/a.js": 'require("../code/imported")'})
+    write(home / ".local/share/uv/tools/editable", editable)
+    link(home / "code/editable/pkg/_g.so", "../target/debug/libg.so")
+    write(home / "code/addon", {"index.js": 'module.exports = require("bindings")("a")'})
+    link(home / "tools/node_modules/addon", home / "code/addon")
+    sources = {"command": "run.py", "service": "run.py", "editable": "pkg/_g.so", "addon": "index.js"}
+    sources = {name: home / "code" / name / file for name, file in sources.items()}
+    sources["imported"] = home / "tools/a.js"
+    wanted = {targets[name]: f"referenced: {source} depends on it" for name, source in sources.items()}
+    assert reasons(sweep(home / "code")) == wanted
+    assert [name for name, target in targets.items() if not target.exists()] == ["unused"]
 
 
 def test_worktree_whose_build_a_program_loads_stays(home, cc):

@@ -8,7 +8,7 @@ import pytest
 
 from fixtures.build import repository
 from tests.support.driver import sweep
-from tests.tools.python_packages import PYTHON, Index, salvaged, tool
+from tests.tools.python_packages import PYTHON, Index, salvaged, site_packages, tool, wheel
 
 HOME_PAGE = "Home-page: https://example.org\n"
 NAMES = ("left", "plain", "right", "secret")
@@ -49,3 +49,19 @@ def test_with_no_trace_only_what_looks_public_goes_whatever_the_project_names(ho
     project = installed(home, monkeypatch, "uv", about)
     shutil.rmtree(home / ".cache/uv")
     assert saved_packages(project) == ["plain", "secret"]
+
+
+def test_patched_build_of_a_public_version_is_saved_by_the_wheel_in_pips_cache(home, monkeypatch):
+    project = installed(home, monkeypatch, "pip")
+    patch = {
+        "left/__init__.py": b"patched",
+        "left/data.bin": (site_packages(project / ".venv") / "left/data.bin").read_bytes(),
+    }
+    links = wheel(home.parent / "once", "left", files=patch, about=HOME_PAGE).parent
+    words = ("install", "--force-reinstall", "--no-index", "--no-compile", "-f", links, "left")
+    tool(project, sys.executable, "-m", "pip", "--python", ".venv", *words)
+    shutil.rmtree(links)
+    saved = sweep(project)[project / ".venv"]["saved"]
+    in_packages = {name.rpartition("site-packages/")[2]: data for name, data in salvaged(project).items()}
+    assert in_packages["left/__init__.py"] == b"patched" and "left/data.bin" not in in_packages
+    assert not any("secret" in name for name in saved["changed"])

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from dua_clean.model import evidence, paths
+from dua_clean.model import evidence, paths, patterns
 from dua_clean.model.candidate import Find
 from dua_clean.model.evidence import Evidence, Expected
 from dua_clean.model.options import Scope
@@ -47,10 +47,24 @@ def in_uvs_archive(cache: str, archive: str) -> list[Expected]:
 
 def _of(environments: list[str], find: Find, scope: Scope) -> Evidence:
     found: list[evidence.Package] = []
+    shipped: list[str] = []
     for top in environments:
-        found += of_packages(installed(top), top, Origins(top, find.project, scope))
+        packages = installed(top)
+        found += of_packages(packages, top, Origins(top, find.project, scope))
         found.append(evidence.Package(f"{top}/bin/python", (top,), partial(_copied_interpreters, top)))
-    return Evidence(found, generated=ANYWHERE_GENERATED)
+        vouching = {package.key for package in found}
+        shipped += (
+            name for one in packages if one.metadata not in vouching for name in _outermost(one, find)
+        )
+    return Evidence(found, generated=(*ANYWHERE_GENERATED, *shipped))
+
+
+def _outermost(package: Package, find: Find) -> Iterator[str]:
+    """Gitignore lines for its files that lie among other packages'. They are saved, but nobody added them."""
+    site = os.path.relpath(paths.parent(package.metadata), find.path)
+    for name, _, _ in listed_in(text_of(f"{package.metadata}/RECORD", LARGEST).split("\n"), site):
+        if "/" not in paths.relative(name, site) or not paths.within(name, site):
+            yield f"/{patterns.literally(name)}"
 
 
 def of_packages(packages: Iterable[Package], top: str, origins: Origins) -> Iterator[evidence.Package]:
@@ -59,6 +73,7 @@ def of_packages(packages: Iterable[Package], top: str, origins: Origins) -> Iter
         wheel = "" if package.editable else package.source
         is_recorded = package.metadata.endswith(".dist-info")
         if is_recorded and (not wheel or wheel.endswith(".whl")) and origins.can_be_had(package):
+            wheel = wheel or origins.fetched_wheel(package)
             yield evidence.Package(package.metadata, (top,), partial(_files, top, package.metadata, wheel))
 
 
@@ -67,12 +82,16 @@ def _files(top: str, metadata: str, wheel: str) -> list[Expected]:
     files = _hashed(textfile.read_text(f"{metadata}/RECORD", LARGEST), site)
     if not wheel:
         return files
-    # A local wheel may have been built again since, so only what it still holds counts.
+    # The wheel need not be the one that was installed, so only what it holds counts.
     with zipfile.ZipFile(wheel) as archive:
         [record] = (name for name in archive.namelist() if re.fullmatch(r"[^/]+-info/RECORD", name))
         with io.TextIOWrapper(archive.open(record), "utf-8") as text:
-            held = {file.digest for file in _hashed(text.read(LARGEST), site)}
-    return [file for file in files if file.digest in held]
+            held = _hashed(text.read(LARGEST), site)
+    digests, names = {file.digest for file in held}, {paths.name(file.name) for file in held}
+    launchers = {
+        file for file in files if file.name.startswith("bin/") and paths.name(file.name) not in names
+    }
+    return [file for file in files if file.digest in digests or file in launchers]
 
 
 def _hashed(record: str, site: str) -> list[Expected]:

@@ -3,10 +3,13 @@
 import hashlib
 import os
 import re
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
+from urllib.parse import unquote, urljoin
 
 from dua_clean.model import paths
 from dua_clean.model.host import Host
@@ -22,6 +25,11 @@ _PIP_CACHES = ("$PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip", "~/Library/Caches/pip")
 _HASH_IN_RECORD = re.compile(
     r"(?m)^(?![^/\n]*\.data/scripts/).*,(\w+=[\w-]+),"
 )  # a script gets a new first line
+# A link on a page in HTML or JSON, with the wheel's version and the three parts of its tag.
+_PART = r'[^"/-]+'
+_WHEEL = re.compile(
+    rf'(?:href=|"url": ?)"((?:[^"]*/)?{_PART}-({_PART})(?:-\d\w*)?-({_PART})-({_PART})-({_PART})\.whl)'
+)
 _GZIP = b"\x1f\x8b\x08"
 
 
@@ -73,12 +81,30 @@ class Indexes:
         pages = filter(None, (next(self._pages(package), None) for package in self._others))
         return [os.lstat(paths.parent(paths.parent(page))).st_mtime for page in pages]
 
+    def wheel_of(self, package: Package) -> str:
+        """The one that pip fetched of this version for this platform, if its cache still has that."""
+        tags = re.findall(r"(?m)^Tag: (\S+)", text_of(f"{package.metadata}/WHEEL"))
+        for address in (f"{url}/{package.name}/" for url in self._known):
+            pages = (_unpacked(_content_of(page)).decode(errors="replace") for page in self._cached(address))
+            for link, version, *parts in (found for page in pages for found in _WHEEL.findall(page)):
+                its_tags = map("-".join, product(*(part.split(".") for part in parts)))
+                if unquote(version) == package.version and not set(tags).isdisjoint(its_tags):
+                    for wheel in filter(zipfile.is_zipfile, self._cached(urljoin(address, link))):
+                        return wheel
+        return ""
+
     def _pages(self, package: Package) -> Iterator[str]:
-        for url in self._known:
-            key = hashlib.sha224(os.fsencode(f"{url}/{package.name}/")).hexdigest()
-            for cache in locations.locate(_PIP_CACHES, self._host):
-                below = "/".join((*key[:5], key))
-                yield from filter(os.path.isfile, (f"{cache}/http-v2/{below}.body", f"{cache}/http/{below}"))
+        return (page for url in self._known for page in self._cached(f"{url}/{package.name}/"))
+
+    def _cached(self, url: str) -> Iterator[str]:
+        key = hashlib.sha224(os.fsencode(url)).hexdigest()
+        for cache in self._pips_caches:
+            below = "/".join((*key[:5], key))
+            yield from filter(os.path.isfile, (f"{cache}/http-v2/{below}.body", f"{cache}/http/{below}"))
+
+    @cached_property
+    def _pips_caches(self) -> list[str]:
+        return locations.locate(_PIP_CACHES, self._host)
 
 
 def _holding(cache: str, package: Package) -> Iterator[str]:
@@ -104,8 +130,12 @@ def _content_of(page: str) -> bytes:
     return b""
 
 
-def _lists(page: bytes, package: Package) -> bool:
+def _unpacked(page: bytes) -> bytes:
     """pip keeps the page as it was sent, and older releases put the headers around it."""
     with suppress(zlib.error, ValueError):
-        page = zlib.decompressobj(wbits=31).decompress(page[page.index(_GZIP) :], LARGEST)
-    return bool(re.search(rb"-%b(-|\.tar|\.zip)" % re.escape(package.version.encode()), page))
+        return zlib.decompressobj(wbits=31).decompress(page[page.index(_GZIP) :], LARGEST)
+    return page
+
+
+def _lists(page: bytes, package: Package) -> bool:
+    return bool(re.search(rb"-%b(-|\.tar|\.zip)" % re.escape(package.version.encode()), _unpacked(page)))

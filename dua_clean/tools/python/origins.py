@@ -63,6 +63,10 @@ class Origins:
         is_wheel = package.source.endswith(".whl")
         return package.url.startswith("file:") and not (is_wheel and self._may_go(package.source))
 
+    def fetched_wheel(self, package: Package) -> str:
+        """What an index gave for this version, if that is at hand. A patched build may have replaced it."""
+        return self._indexes.wheel_of(package) if package.installer == "pip" and not package.url else ""
+
     def can_be_asked_for(self, package: Package) -> bool:
         """Not by its name, if there is a sign that no index had it: there the name may be a stranger's."""
         if package.url:

@@ -5,13 +5,16 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from dua_clean.model import paths
+from dua_clean.model.host import Host
 from dua_clean.model.reasons import Code, Reason, review
 from dua_clean.model.survey import Survey
-from dua_clean.system import textfile
+from dua_clean.system import globs, locations, textfile
 from dua_clean.system.directories import names_in
+from dua_clean.tools import catalog
 from dua_clean.tools.shared import checkouts
 
 _POETRY_NAME = re.compile(r"(?s).*-([\w-]{8})-py\d[\w.]*")
@@ -47,6 +50,16 @@ def project_of(environment: str, survey: Survey) -> str | None:
     named = _POETRY_NAME.fullmatch(paths.name(environment))
     projects = map(paths.parent, filter(os.path.lexists, survey.named("poetry.lock")))
     return next((project for project in projects if named and _short_hash(project) == named[1]), None)
+
+
+def environments_of(tool: str, directory: str, host: Host) -> Iterator[str]:
+    """Those that this tool keeps elsewhere for a project at or above `directory`."""
+    stores = (store for store in catalog.CHECKOUT_STORES if store.name == tool)
+    with suppress(OSError, ValueError):
+        for top in (top for store in stores for top in locations.locate(store.places_on(host), host)):
+            for project in (directory, *paths.ancestors(directory)):
+                key = _short_hash(f"{project}/Pipfile" if tool == "pipenv" else project)
+                yield from globs.existing(top, f"*-{key}*")
 
 
 def _short_hash(path: str) -> str:

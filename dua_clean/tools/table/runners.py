@@ -5,16 +5,20 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from dua_clean.model import paths
+from dua_clean.model.host import Host
 from dua_clean.system import formats, globs
+from dua_clean.tools.python import owners
 from dua_clean.tools.shared.way_back import json_of, table, text_of
 
 _ENTERS = ("-C", "--cwd", "--dir", "--prefix", "--directory", "--project")
 _SELECTS = ("-F", "--filter", "-w", "--workspace")
 _TAKES_A_VALUE = (*_ENTERS, *_SELECTS, "-p", "--package", "--with", "--group", "--extra", "--python")
 _IN_MEMBERS = {*_SELECTS, "-r", "--recursive", "-ws", "--workspaces", "workspace", "workspaces"}
+_LOADS_MORE = {"--test", "-r", "--require", "--import", "--loader", "--experimental-loader"}
 _IMPORTED = re.compile(r"""\b(?:require|import|from)[ (]*["']([^"'\n]+)["']""")
 _LEFTHOOK = "{,.,.config/}lefthook{,-local}.{yml,yaml,toml,json}"
 # The languages of pre-commit for which it makes no environment of its own.
@@ -25,6 +29,7 @@ class Call(NamedTuple):
     command: str  # for a shell
     directory: str
     search: tuple[str, ...] = ()  # what is put in front of PATH
+    installs: tuple[str, ...] = ()  # the project's own, that are kept outside it
 
 
 class Given(NamedTuple):
@@ -35,13 +40,14 @@ class Given(NamedTuple):
     words: list[str]  # from the first that is no option
     directory: str
     hook: str  # Git's name for it
+    host: Host
 
 
-def calls(words: list[str], directory: str, hook: str) -> Iterator[Call]:
+def calls(words: list[str], directory: str, hook: str, host: Host) -> Iterator[Call]:
     """What this command goes on to run. Nothing, if its program is no runner."""
     program = paths.name(words[0])
     if runner := _RUNNERS.get(program):
-        yield from runner(_after_options(Given(program, [], words, directory, hook)))
+        yield from runner(_after_options(Given(program, [], words, directory, hook, host)))
 
 
 def _after_options(given: Given) -> Given:
@@ -81,9 +87,13 @@ def _package_manager(given: Given) -> Iterator[Call]:
     if verb in ("exec", "x", "run", "run-script"):
         given = _after_options(given)
     name = "test" if given.words[:1] == ["t"] else "".join(given.words[:1])
+    if given.program == "npm" and verb not in ("exec", "x"):  # its options may follow the script's name
+        after = _after_options(given._replace(words=list(takewhile("--".__ne__, given.words))))
+        given = after._replace(words=given.words)
     manifest = "".join(_nearest(given.directory, "package.json")[:1])
     scripts, top = table(json_of(manifest).get("scripts")), paths.parent(manifest)
-    if not _IN_MEMBERS.isdisjoint((verb, *given.options, *given.words[1:2])):
+    is_in_members = not _IN_MEMBERS.isdisjoint((verb, *given.options, *given.words[1:2]))
+    if is_in_members or (given.program, verb) == ("bun", "test"):
         yield from _needing(_nearest(given.directory, "node_modules"))  # a workspace has one install
     elif name in scripts and verb not in ("exec", "x"):
         for script in filter(scripts.__contains__, (f"pre{name}", name, f"post{name}")):
@@ -97,7 +107,9 @@ def _package_manager(given: Given) -> Iterator[Call]:
 
 
 def _node(given: Given) -> Iterator[Call]:
-    """The packages that a script imports, by itself or through its neighbours."""
+    """The packages that a script imports, by itself or through its neighbours. Tests may import any."""
+    if not _LOADS_MORE.isdisjoint(given.options):
+        yield from _needing(_nearest(given.directory, "node_modules"))
     start = os.path.normpath(os.path.join(given.directory, *given.words[:1]))
     files = (start + ending for ending in ("", ".js", ".ts", "/index.js"))
     if not given.words or not (script := next(filter(os.path.isfile, files), "")):
@@ -114,7 +126,9 @@ def _in_environment(verb: str, commands: str) -> Callable[[Given], Iterator[Call
     def run(given: Given) -> Iterator[Call]:
         if given.words[:1] == [verb] and (given := _after_options(given)).words:
             words = ["python"] if given.words[0].endswith(".py") or "-m" in given.options else given.words
-            yield Call(shlex.join(words), given.directory, tuple(_nearest(given.directory, commands)[:1]))
+            elsewhere = tuple(owners.environments_of(given.program, given.directory, given.host))
+            search = (*_nearest(given.directory, commands)[:1], *(f"{one}/bin" for one in elsewhere))
+            yield Call(shlex.join(words), given.directory, search, elsewhere)
 
     return run
 
@@ -124,13 +138,17 @@ def _make(given: Given) -> Iterator[Call]:
     names = "{GNUmakefile,makefile,Makefile}" if given.program == "make" else "{justfile,Justfile,.justfile}"
     text = text_of(next(globs.existing(given.directory, names), "")).replace("\\\n", " ")
     values = dict(re.findall(r"""(?m)^(?:export +)?(\w+) *[:?]*= *["']?([^"'\n]*)""", text), MAKE="make")
+    values.pop("PATH", None)  # it is made of itself
     for _ in range(3):  # one may be made of others
         text = re.sub(r"(?:\$[({]|\{\{ *)(\w+) *(?:\}\}|[)}])", lambda use: values.get(use[1], use[0]), text)
     rules = re.findall(r"(?m)^@?(\w[^:=\n]*):(?!=)(.*)((?:\n+[ \t].*)*)", text)
+    added = ":".join(re.findall(r"""(?m)^(?:export +)?PATH *[:+?]*= *["']?([^"'\n]*)""", text))
+    added = re.sub(r"\$[({](?:CURDIR|PWD|shell pwd)[)}]", ".", added)
+    search = tuple(os.path.join(given.directory, one) for one in added.split(":") if one and "$" not in one)
     for target in given.words or [heads.split()[0] for heads, _, _ in rules[:1]]:
         for _, before, recipe in (rule for rule in rules if target in rule[0].split()):
             yield from (Call(shlex.join((given.program, one)), given.directory) for one in before.split())
-            yield from (Call(line.lstrip("\t @+-"), given.directory) for line in recipe.split("\n"))
+            yield from (Call(line.lstrip("\t @+-"), given.directory, search) for line in recipe.split("\n"))
 
 
 def _documents(directory: str, pattern: str) -> Iterator[dict[str, Any]]:

@@ -146,6 +146,19 @@ def test_file_of_buns_cache_is_saved_unless_an_install_still_has_it(home, monkey
     assert (home / "checker/node_modules/checker/index.js").read_text() == edits[1]
 
 
+def test_file_that_an_install_shares_with_buns_cache_is_saved_once(home, monkeypatch):
+    with node_registry.serving(home, monkeypatch):
+        node_registry.installed(home / "app", "bun", "--backend=hardlink", dependencies={"right": "1.0.0"})
+    edit = edit_unseen(home / "app/node_modules/right/index.js")
+    found = sweep("--all", "--ignore-live")
+    assert {found[home / name]["outcome"] for name in ("app/node_modules", ".bun/install/cache")} == {
+        "removed"
+    }
+    assert [path for path, data in saved() if data == edit.encode()] == [
+        home / "app/node_modules/right/index.js"
+    ]
+
+
 def uv_wheel(home, monkeypatch):
     index = python_packages.Index(home.parent / "index")
     index.add("left"), index.add("right")
