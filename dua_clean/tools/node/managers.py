@@ -1,6 +1,5 @@
 """Which package manager made an install, and where it was run."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from dua_clean.system import textfile
 from dua_clean.tools import catalog
 from dua_clean.tools.node import npm, workspaces
 from dua_clean.tools.node.yarn import BERRY, YARN_1
-from dua_clean.tools.shared.way_back import has, json_of
+from dua_clean.tools.shared.way_back import has, json_of, written
 
 # The managers' own files in an install. Gitignore lines.
 STATE = (
@@ -43,22 +42,15 @@ def install_at(root: str) -> Install | None:
     lockfiles = {one: f"{root}/{name}" for one in everyone for name in one.lockfiles[::-1] if has(root, name)}
     if BERRY in lockfiles:
         del lockfiles[YARN_1 if _is_berry(root) else BERRY]
-    recorded = {one: when for one in everyone if (when := _written(f"{root}/node_modules/{one.record}"))}
+    recorded = {one: when for one in everyone if (when := written(f"{root}/node_modules/{one.record}"))}
     if recorded:
         last = max(recorded, key=recorded.__getitem__)
-        if last in lockfiles or all(_written(path) < recorded[last] for path in lockfiles.values()):
+        if last in lockfiles or all(written(path) < recorded[last] for path in lockfiles.values()):
             return Install(root, last, lockfiles.get(last, ""))
     if not lockfiles:
         return None
     manager = _declared(root, list(lockfiles)) if len(lockfiles) > 1 else next(iter(lockfiles))
     return Install(root, manager, lockfiles[manager])
-
-
-def _written(path: str) -> int:
-    try:
-        return os.lstat(path).st_mtime_ns
-    except OSError:
-        return 0
 
 
 def _roots(project: str, top: str) -> Iterator[str]:

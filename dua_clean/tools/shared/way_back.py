@@ -71,6 +71,14 @@ def has(directory: str, name: str) -> bool:
     return os.path.lexists(f"{directory}/{name}")
 
 
+def written(path: str) -> int:
+    """When, in nanoseconds. It is 0 if the file cannot be looked at."""
+    try:
+        return os.lstat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
 def text_of(path: str, limit: int = SMALL) -> str:
     """Empty if it cannot be read: then the project does not say."""
     try:
