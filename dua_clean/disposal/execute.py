@@ -102,7 +102,7 @@ class Disposer:
             self.warnings += [*self.recipes.finish(), *filter(None, [self.journal.failure])]
 
     def _in_turn(self, units: list[list[Item]]) -> Iterator[Result]:
-        self._outlook.expect(itertools.chain(*units))
+        self._outlook.expect(list(itertools.chain(*units)))
         self._checker.begin_last_checks()
         for members, following in zip(units, order.following(units), strict=True):
             candidates, vouched = zip(*map(self._outlook.of, members), strict=True)

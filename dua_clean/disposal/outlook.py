@@ -14,6 +14,7 @@ from dua_clean.model.action import Mode
 from dua_clean.model.candidate import Candidate, Item, Outcome, Result, Saved, Tier
 from dua_clean.model.options import Scope
 from dua_clean.model.reasons import Code, Reason, hold, skip
+from dua_clean.model.totals import Totals
 from dua_clean.model.vouched import Vouched, note
 from dua_clean.system import steps
 from dua_clean.system.pool import Pool
@@ -28,6 +29,7 @@ class Outlook:
     def __init__(self, scope: Scope, pool: Pool, on_progress: OnProgress) -> None:
         self._scope, self._pool, self._on_progress = scope, pool, on_progress
         self._queue = VouchingQueue(scope, pool, on_progress)
+        self._plan: list[Candidate] = []
 
     @cached_property
     def _unwritable(self) -> Reason | None:
@@ -36,7 +38,8 @@ class Outlook:
             return None
         return hold(Code.NOT_SAVED, f"it has files to save, and {directory} cannot be written")
 
-    def expect(self, items: Iterable[Item]) -> None:
+    def expect(self, items: Sequence[Item]) -> None:
+        self._plan = [item.candidate for item in items if item.mode is Mode.DELETE]
         due = (item.candidate for item in items if saves(item.candidate, item.mode, self._scope))
         self._queue.expect(one for one in due if decision.is_salvaged(one.find))
 
@@ -54,17 +57,31 @@ class Outlook:
         if vouched.too_large and is_reviewed:
             _keep_what_fits(vouched, decision.limit_for(candidate.usage.size))
         obstacle = vouched.obstacle or vouched.too_large
+        if not obstacle and not is_reviewed:
+            obstacle = self._costs_more_than_it_frees(candidate, vouched)
         if vouched.rest and not obstacle:
             obstacle = self._unwritable
         if obstacle and os.path.lexists(candidate.path):
             candidate = candidate.with_reasons(obstacle)
         return candidate, vouched
 
+    def _costs_more_than_it_frees(self, candidate: Candidate, vouched: Vouched) -> Reason | None:
+        """As it may if its files are hard-linked with something that stays."""
+        unpacked = sum(file.size for file in vouched.rest.values())
+        if not candidate.usage.shared or unpacked <= decision.LARGEST_ARCHIVE:
+            return None
+        others = Totals(one for one in self._plan if one.path != candidate.path)
+        frees = Totals(self._plan).reclaim - others.reclaim
+        limit = max(decision.LARGEST_ARCHIVE, frees)
+        why = steps.wait_for(self._pool, decision.larger_than(limit, candidate.path, vouched))
+        linked = f"it frees only {display.size(frees)} while what it is hard-linked with stays"
+        return why and why._replace(text=f"{linked}, and {why.text}")
+
 
 def preview(plan: Iterable[Item], scope: Scope, pool: Pool, on_progress: OnProgress) -> Iterator[Result]:
     """A dry run's result for each item. It vouches, and writes nothing."""
     units, outlook = list(order.in_order(plan, scope.host)), Outlook(scope, pool, on_progress)
-    outlook.expect(chain(*units))
+    outlook.expect(list(chain(*units)))
     for members in units:
         answers = [outlook.of(item) for item in members]
         if stays := staying([candidate for candidate, _ in answers]):

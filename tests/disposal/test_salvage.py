@@ -100,6 +100,18 @@ def test_too_much_without_evidence_is_for_review_and_goes_only_when_chosen(home,
     assert not dense.exists() and dict(saved())[dense / "left/notes"] == b"mine"
 
 
+def test_hard_linked_install_stays_unless_it_frees_more_than_its_salvage_takes(home, monkeypatch):
+    monkeypatch.setattr(decision, "LARGEST_ARCHIVE", 100_000)
+    first, second = (projects.node(home / name) for name in "ab")
+    write(first, {"left/weights": noise(200_000), "left/text": b"a" * 800_000})
+    for name in ("left/weights", "left/text"):
+        os.link(first / name, second / name)
+    entry = entries(*SWEEP, home / "a")[first]
+    assert entry["outcome"] == "skip" and "hard-linked with stays" in entry["reasons"][0]
+    assert not archives()
+    assert [entry["outcome"] for entry in entries(*SWEEP, home).values()] == ["removed"] * 2
+
+
 def test_kill_at_each_step_leaves_it_in_place_or_saved(home):
     for step in itertools.count():
         shutil.rmtree(state(), ignore_errors=True)

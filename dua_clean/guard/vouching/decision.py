@@ -213,7 +213,11 @@ def _changed(vouched: Vouched, compared: Compared, said: list[tuple[str, Evidenc
 
 def too_large(top: str, vouched: Vouched, size: int) -> Steps[Reason | None]:
     unpacked = sum(file.size for file in vouched.rest.values())
-    limit = limit_for(max(size, unpacked))
+    return (yield from larger_than(limit_for(max(size, unpacked)), top, vouched))
+
+
+def larger_than(limit: int, top: str, vouched: Vouched) -> Steps[Reason | None]:
+    unpacked = sum(file.size for file in vouched.rest.values())
     if (
         unpacked <= limit
         or (packed := (yield from steps.call(contents.packed_size, top, vouched.rest))) <= limit
