@@ -69,7 +69,7 @@ class Claims:
     def settle(self, found: Find, finder: Registered) -> Find:
         """One finder's find, with what the others say of its path."""
         path, finds = found.path, []
-        if found.told or (finder.kind is Kind.ARTIFACT and not f"{path}/".startswith(self.elsewhere)):
+        if found.told or (finder.kind is Kind.ARTIFACT and not self._is_elsewhere(path)):
             return found
         for other, territory in self._territories.items():
             if other == finder:
@@ -79,10 +79,16 @@ class Claims:
         return found if len(finds) == 1 else self._strictest(path, finds)
 
     @cached_property
-    def elsewhere(self) -> tuple[str, ...]:
+    def elsewhere(self) -> frozenset[str]:
         """The territories of all but the finder of artifacts, each with a last slash."""
         others = (places for one, places in self._territories.items() if one.kind is not Kind.ARTIFACT)
-        return tuple({place for places in others for place in places})
+        return frozenset(place for places in others for place in places)
+
+    def _is_elsewhere(self, path: str) -> bool:
+        end = len(path := f"{path}/")
+        while end and path[:end] not in self.elsewhere:
+            end = path.rfind("/", 0, end - 1) + 1
+        return end > 0
 
     @cached_property
     def _territories(self) -> dict[Registered, tuple[str, ...]]:

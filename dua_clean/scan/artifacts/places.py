@@ -38,6 +38,7 @@ _INSTALLED_ENDINGS = (
     # These give away a home that is not ours, such as one on an old disk.
     *("/.local/share", "/.local/lib", *(place[1:] for place in catalog.HOMES if place.startswith("~/"))),
 )
+_LAST_NAMES = frozenset(map(paths.name, _INSTALLED_ENDINGS))
 _MOVED_HOMES = (
     *(f"${name}" for name in XDG_DEFAULTS),
     *(one for one in catalog.HOMES if one.startswith("$")),
@@ -103,9 +104,9 @@ class Places:
         return Place(installed, project, repository)
 
     def _is_installed(self, path: str) -> bool:
-        if path in self._prefixes or path.endswith(_INSTALLED_ENDINGS):
-            return True
         above, _, name = path.rpartition("/")
+        if path in self._prefixes or (name in _LAST_NAMES and path.endswith(_INSTALLED_ENDINGS)):
+            return True
         if name.startswith(".") or name in _IN_HOME:
             return (above or "/") == self._home or bool(_ANY_HOME.fullmatch(above))
         if name == "node_modules":

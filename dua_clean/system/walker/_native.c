@@ -331,7 +331,30 @@ static PyObject *sum_directories(PyObject *Py_UNUSED(module), PyObject *argument
     return tally;
 }
 
+/* For each first byte of a marker, a bit for each length. So most names need not become strings. */
+static PyObject *sieved;
+static uint64_t sieve[256];
+
+static int make_sieve(PyObject *markers) {
+    if (markers == sieved) return 0;
+    Py_CLEAR(sieved);
+    memset(sieve, 0, sizeof sieve);
+    PyObject *each = PyObject_GetIter(markers), *marker, *raw;
+    while (each && (marker = PyIter_Next(each))) {
+        if ((raw = PyUnicode_EncodeFSDefault(marker)))
+            sieve[(unsigned char)PyBytes_AS_STRING(raw)[0]] |= (uint64_t)1 << PyBytes_GET_SIZE(raw) % 64;
+        Py_XDECREF(raw);
+        Py_DECREF(marker);
+        if (!raw) break;
+    }
+    Py_XDECREF(each);
+    if (PyErr_Occurred()) return -1;
+    sieved = PyFrozenSet_CheckExact(markers) ? Py_NewRef(markers) : NULL;
+    return 0;
+}
+
 static int sort_entries(const Sum *sum, int descriptor, PyObject *markers, PyObject *directories, PyObject *marks) {
+    if (make_sieve(markers)) return -1;
     for (Entry entry = {0}; next_entry(&sum->names, &entry);) {
         struct stat status;
         int type = entry.type;
@@ -339,8 +362,11 @@ static int sort_entries(const Sum *sum, int descriptor, PyObject *markers, PyObj
             type = S_ISDIR(status.st_mode) ? DT_DIR : S_ISLNK(status.st_mode) ? DT_LNK : DT_REG;
         else if (type == DT_UNKNOWN && errno != ENOENT)
             return PyErr_SetFromErrno(PyExc_OSError), -1;
+        int is_shaped = has_shape(sum, entry.name, entry.length);
+        int may_be_marker = sieve[(unsigned char)entry.name[0]] >> entry.length % 64 & 1;
+        if (!is_shaped && !may_be_marker && type != DT_DIR && type != DT_LNK) continue;
         PyObject *name = PyUnicode_DecodeFSDefaultAndSize(entry.name, entry.length);
-        int is_marker = !name ? -1 : has_shape(sum, entry.name, entry.length) ? 1 : PySequence_Contains(markers, name);
+        int is_marker = !name ? -1 : is_shaped ? 1 : PySequence_Contains(markers, name);
         int failed = is_marker < 0 || (is_marker && PySet_Add(marks, name)) ||
                      (type == DT_DIR && PyList_Append(directories, name)) ||
                      (type == DT_LNK && PyList_Append(sum->outward, name));

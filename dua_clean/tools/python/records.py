@@ -140,16 +140,16 @@ class _Environment:
             last_line = text[-400:].rstrip().rpartition("\n")[2]
             for name in (paths.name(place).partition("-")[0].lower(), last_line.partition("/")[0]):
                 installed[os.fsencode(name)] = max(moment, installed.get(os.fsencode(name), 0))
-        last, suspects, files = max(installed.values()), [], 0
+        first, last = min(installed.values()), max(installed.values())
         site = os.fsencode(f"{self._top}/{self._sites[0]}/")
-        first = min(installed.values())
-        for path, count, newest in sorted(self._rows, key=lambda row: -row[2]):
-            if not path.startswith(site):
-                suspects.append(path)
-            else:
-                files += count
-                if newest > first and newest > installed.get(path[len(site) :].partition(b"/")[0], last):
-                    suspects.append(path)
+        files = sum(count for path, count, _ in self._rows if path.startswith(site))
+        doubtful = [
+            (newest, path)
+            for path, _, newest in self._rows
+            if not path.startswith(site)
+            or (newest > first and newest > installed.get(path[len(site) :].partition(b"/")[0], last))
+        ]
+        suspects = [path for _, path in sorted(doubtful, key=lambda row: -row[0])]
         listed = sum(
             text.count("\n") + (text[-1:] != "\n") - text.count("__pycache__")
             for text, _ in self._records.values()
