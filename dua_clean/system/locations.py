@@ -7,7 +7,9 @@ directory, after the one in `~/Library` on macOS, where tools differ in which th
 import os
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
+from dua_clean.model import paths
 from dua_clean.model.host import XDG_DEFAULTS, Host
 
 _BY_PLATFORM = {
@@ -36,4 +38,13 @@ def spellings(place: str, host: Host) -> list[str]:
 def locate(places: Iterable[str], host: Host) -> list[str]:
     """The physical paths of these places, in order and each once. What is not absolute is left out."""
     named = (path for place in places for path in spellings(place, host))
-    return list(dict.fromkeys(os.path.realpath(p) for p in named if p.startswith("/") and "\0" not in p))
+    return list(dict.fromkeys(_physical(p, host.home) for p in named if p.startswith("/") and "\0" not in p))
+
+
+def _physical(path: str, home: str) -> str:
+    """Each run asks about hundreds of places. Most lie in home, which is physical, and behind no link."""
+    if paths.within(path, home) and paths.is_normal(path):
+        below_home = takewhile(home.__ne__, (path, *paths.ancestors(path)))
+        if not any(map(os.path.islink, below_home)):
+            return path
+    return os.path.realpath(path)

@@ -5,6 +5,7 @@ import gc
 import os
 import pickle
 import pkgutil
+import re
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from importlib import import_module
 import dua_clean
 from dua_clean.cli.main import main
 from dua_clean.system.pool import InlinePool
+from dua_clean.tools import catalog
 
 _CAPABILITY_VERSION_3, _CAPBSET_DROP = 0x20080522, 24
 _DAC_OVERRIDE, _DAC_READ_SEARCH, _FOWNER = 1, 2, 3
@@ -22,6 +24,8 @@ _DAC_OVERRIDE, _DAC_READ_SEARCH, _FOWNER = 1, 2, 3
 for _module in pkgutil.walk_packages(dua_clean.__path__, "dua_clean."):
     if not _module.name.startswith(("dua_clean.tui", "dua_clean.__main__")):
         import_module(_module.name)
+for _tool in catalog.TOOLS:
+    re.compile(_tool.at_work or "")  # once, and not in every fork
 
 
 class PoolWithoutWorkers(InlinePool):
