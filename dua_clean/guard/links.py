@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import filterfalse
 
 from dua_clean.guard import referrers
 from dua_clean.model import paths
@@ -87,7 +88,7 @@ class Links:
 
     def _of_commands(self, directory: str) -> dict[str, str]:
         found = {directory: directory} if self._memo.entries(directory) else {}
-        found |= self._leaving(directory, self._links_in(directory))
+        found |= self._leaving(directory, filterfalse(_is_another_name, self._links_in(directory)))
         return {place: f"{command} is on PATH and leads into it" for place, command in found.items()}
 
     def _of_installs(self) -> dict[str, str]:
@@ -155,3 +156,11 @@ class Links:
                 yield entry.path
             elif entry.name.startswith("@"):
                 yield from self._links_in(entry.path)
+
+
+def _is_another_name(link: str) -> bool:
+    """For its neighbour, which speaks for both. Most links among commands are."""
+    with suppress(OSError):
+        text = os.readlink(link)
+        return "/" not in text and text != ".."
+    return False

@@ -34,6 +34,7 @@ _TICK = 0.1
 _SCAN_EVIDENCE_AGE = 5.0
 _DISPOSAL_EVIDENCE_AGE = 0.4  # leaves a tenth of a second between the verdict and the rename
 _AHEAD_AGE = 0.1
+_FIRST_ROW = 0.4
 
 
 def save(findings: Findings) -> Findings:
@@ -88,6 +89,7 @@ class Scanner:
         self._snapshot: Snapshot | Reason | None = None
         self._snapshot_asked = False
         self._began, self._max_age = 0.0, _SCAN_EVIDENCE_AGE
+        self._first_row_until = 0.0  # a screen waits for its first row, so one find has all the workers
 
     def __enter__(self) -> Self:
         return self
@@ -100,6 +102,7 @@ class Scanner:
         self._begin(_SCAN_EVIDENCE_AGE)
         kinds, self._met = self.scope.kinds, set()
         self.pool.first_is_awaited = self.may_correct
+        self._first_row_until = self._began + (_FIRST_ROW if self.may_correct else 0)
         self._checking = Checking(self._began, thorough=self.scope.options.dry_run)
         self._walk = OneWalk(self.scope, self.pool, self._walked)
         self._dependents = 0, Dependents((), self.scope.host)
@@ -272,6 +275,8 @@ class Scanner:
             examined = []
             if has_snapshot:
                 examined, self._examined = self._examined, []
+            if examined:
+                self._first_row_until = 0.0
             yield self._judge(examined)
 
     def _judge(self, examined: list[Examined]) -> list[Candidate]:
@@ -314,6 +319,8 @@ class Scanner:
             self._checking = self._checking._replace(fresh_since=fresh_since)
         # Each worker that walks is at work on one find of its own.
         most = MOST_ACTIVE - (self.pool.most_at_work if self._walk.go_on_with(self._checking) else 0)
+        if time.monotonic() < self._first_row_until:
+            most = 0 if self._examined else 1
         while self._waiting and progress.active < most:
             progress.active += 1
             progress.most_active = max(progress.most_active, progress.active)

@@ -11,7 +11,7 @@ import psutil
 
 from dua_clean.model import paths
 from dua_clean.model.host import Host
-from dua_clean.system import namespaces
+from dua_clean.system import namespaces, textfile
 
 T = TypeVar("T")
 # Denied, closed meanwhile, or a path too long for the kernel to spell.
@@ -19,6 +19,7 @@ _ONE_ANSWER_MISSING = (errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENAMETOOLO
 # What psutil lets through on macOS, from a process that changes or ends while it is read.
 _STRAY_ERRNOS = (0, errno.EINVAL, errno.EIO)
 _STRAY_ERRORS = (SystemError, RuntimeError)
+_FLAGS, _PF_KTHREAD = 6, 0x200000  # the place of that field after the name, and its bit
 _MAPPED = re.compile(rb" (/.*)")
 
 
@@ -67,6 +68,8 @@ def _processor_time(pid: int) -> int:
 
 def read(pid: int, host: Host) -> Process | None:
     """What this user may read of a process, if it still runs. An untrustworthy answer is an OSError."""
+    if host.platform == "linux" and _is_kernel_thread(pid):
+        return None
     try:
         process = _read(psutil.Process(pid), host.platform == "linux")
     except (psutil.NoSuchProcess, ProcessLookupError):
@@ -80,12 +83,16 @@ def read(pid: int, host: Host) -> Process | None:
     return process
 
 
+def _is_kernel_thread(pid: int) -> bool:
+    """Most pids are, and psutil takes ten times as long to say so."""
+    fields = textfile.read_start(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+    return len(fields) > _FLAGS and bool(int(fields[_FLAGS]) & _PF_KTHREAD)
+
+
 def _read(process: psutil.Process, has_proc: bool) -> Process:
     # psutil misses open directories and is slow at maps, so on Linux those two come from /proc.
     with process.oneshot():
         arguments: list[str] = _unless_denied(process.cmdline, [])
-        if has_proc and not arguments and 2 in (process.pid, process.ppid()):
-            raise ProcessLookupError  # a kernel thread
         environment: dict[str, str] = _unless_denied(process.environ, {})
         descriptors: dict[int, str] = _unless_denied(
             lambda: _descriptors(process.pid) if has_proc else _open_files(process), {}
