@@ -8,9 +8,9 @@ from tests.support.driver import codes, patched, sweep
 # The first disposal stages a file in another cache, and every look at the disk is noted.
 _CODE = """
 import subprocess
-from dua_clean.scan import examiner, scanner
+from dua_clean.scan import examiner, pipeline
 from dua_clean.disposal import order
-scanner._AHEAD_AGE, order._MANY_SMALL, order._MOST_FOLLOWING = {age}, 10, 5
+pipeline._AHEAD_AGE, order._MANY_SMALL, order._MOST_FOLLOWING = {age}, 10, 5
 once = [["git", "-C", "{top}", "add", "-f", "{staged}"]]
 sys.addaudithook(lambda event, _: event == "dua_clean.dispose" and once and subprocess.run(once.pop()))
 forget = examiner.Disk.forget_before

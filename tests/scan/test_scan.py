@@ -17,7 +17,8 @@ import pytest
 from dua_clean.model.candidate import Choice
 from dua_clean.model.groups import Forest, Group, outline
 from dua_clean.model.totals import Totals
-from dua_clean.scan.scanner import MOST_ACTIVE, Scanner
+from dua_clean.scan.pipeline import MOST_ACTIVE
+from dua_clean.scan.scanner import Scanner
 from dua_clean.system import children, tree
 from dua_clean.system.pool import Job, Pool
 from fixtures import projects

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dua_clean.model.host import Host
-from dua_clean.scan.scanner import save
+from dua_clean.scan.pipeline import save
 from dua_clean.scan.toolchains import baseline
 from dua_clean.scan.toolchains import installed_versions as toolchains
 from fixtures.build import write

@@ -9,7 +9,7 @@ from dua_clean.model.candidate import Candidate, Kind
 from dua_clean.model.host import Host
 from dua_clean.model.options import Config, Options, Scope
 from dua_clean.model.usage import Usage
-from dua_clean.scan.scanner import save
+from dua_clean.scan.pipeline import save
 from dua_clean.scan.toolchains import installed_versions as toolchains
 from fixtures.build import write
 from fixtures.toolchains import RUST_HOST, UV_PLATFORM, install, link, populate, virtualenv
