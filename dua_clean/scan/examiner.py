@@ -120,9 +120,7 @@ class Examiner:
             return answer.is_watched
 
         if counting:
-            counting = counting._replace(
-                apart=counting.apart.union(one[:-1] for one in self._claims.elsewhere)
-            )
+            counting = counting._replace(apart=counting.apart | self._claims.elsewhere)
         if checking:
             self._disk.forget_before(checking.fresh_since)
         stretch = Stretch(self._scope, orders.tops, lookout, self._disk.plain, counting)

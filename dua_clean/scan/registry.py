@@ -56,9 +56,10 @@ class Claims:
         unfit = {path: passed_by(path, why) for path in wanted if (why := _unfit(path, self._scope))}
         said: dict[str, list[Find]] = {path: [] for path in wanted if path not in unfit}
         files = [path for path, find in unfit.items() if find.reasons[0].code is Code.NOT_A_DIRECTORY]
-        for finder, territory in self._territories.items():
+        around = {path: self._finders_around(path) for path in (*said, *files)}
+        for name, finder in FINDERS.items():
             offered = [*said, *files] if finder.files else said
-            if asked := [path for path in offered if f"{path}/".startswith(territory)]:
+            if asked := [path for path in offered if name in around[path]]:
                 for path, find in finder.finder.recognise(asked, self._scope).items():
                     if find.policy.is_file == (path in files):
                         unfit.pop(path, None)
@@ -69,33 +70,37 @@ class Claims:
     def settle(self, found: Find, finder: Registered) -> Find:
         """One finder's find, with what the others say of its path."""
         path, finds = found.path, []
-        if found.told or (finder.kind is Kind.ARTIFACT and not self._is_elsewhere(path)):
+        around = self._finders_around(path)
+        if found.told or (finder.kind is Kind.ARTIFACT and len(around) == 1):
             return found
-        for other, territory in self._territories.items():
-            if other == finder:
+        for name, other in FINDERS.items():
+            if other is finder:
                 finds.append(found)
-            elif f"{path}/".startswith(territory):
+            elif name in around:
                 finds += other.finder.recognise([path], self._scope).values()
         return found if len(finds) == 1 else self._strictest(path, finds)
 
     @cached_property
     def elsewhere(self) -> frozenset[str]:
-        """The territories of all but the finder of artifacts, each with a last slash."""
-        others = (places for one, places in self._territories.items() if one.kind is not Kind.ARTIFACT)
-        return frozenset(place for places in others for place in places)
+        """The territories of all but the finder of artifacts."""
+        return frozenset(place for place, names in self._territories.items() if names != {"artifacts"})
 
-    def _is_elsewhere(self, path: str) -> bool:
-        end = len(path := f"{path}/")
-        while end and path[:end] not in self.elsewhere:
-            end = path.rfind("/", 0, end - 1) + 1
-        return end > 0
+    def _finders_around(self, path: str) -> set[str]:
+        names = set(self._territories[""])
+        while path:
+            if path in self._territories:
+                names |= self._territories[path]
+            path = path.rpartition("/")[0]
+        return names
 
     @cached_property
-    def _territories(self) -> dict[Registered, tuple[str, ...]]:
-        return {
-            finder: tuple(f"{place.rstrip('/')}/" for place in finder.finder.territory(self._scope))
-            for finder in FINDERS.values()
-        }
+    def _territories(self) -> dict[str, set[str]]:
+        """The names of the finders, by each place. None has a last slash, so the root is empty."""
+        found: dict[str, set[str]] = {}
+        for name, finder in FINDERS.items():
+            for place in finder.finder.territory(self._scope):
+                found.setdefault(place.rstrip("/"), set()).add(name)
+        return found
 
     def _strictest(self, path: str, finds: list[Find]) -> Find:
         claims = [find for find in finds if find.claims]
