@@ -11,7 +11,7 @@ import re
 import stat
 import sys
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO, Literal, NamedTuple, NotRequired, TypedDict
 from urllib.parse import quote, unquote
@@ -27,6 +27,8 @@ _CHUNK = 1 << 18
 _OPTIONS: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 _LARGEST_RECORD = 64 << 20
 _ATTRIBUTE = "SCHILY.xattr."
+_Pack = Callable[[bytes], object]
+_idle: list[zstd.ZstdCompressor] = []  # making one costs more than packing a small cache
 
 
 class Record(TypedDict):
@@ -63,22 +65,30 @@ def write(contents: Contents, output: BinaryIO) -> Stamps:
             names.add(name)
             name = name.rpartition("/")[0]
     stamps: Stamps = {}
-    with zstd.ZstdFile(output, "w", options=_OPTIONS) as packed, Cursor(place) as cursor:
-        packed.write(tarfile.TarInfo.create_pax_global_header({"comment": json.dumps(record)}))
+    with _compressing(output) as pack, Cursor(place) as cursor:
+        pack(tarfile.TarInfo.create_pax_global_header({"comment": json.dumps(record)}))
         for name in sorted(names, key=lambda name: name.replace("/", "\0")):
             directory, _, last = name.rpartition("/")
             try:
                 descriptor = cursor.go(directory)
             except FileNotFoundError:
                 continue
-            status = _add(packed, joined(origin, name)[1:], last or ".", descriptor)
+            status = _add(pack, joined(origin, name)[1:], last or ".", descriptor)
             if status and not stat.S_ISDIR(status.st_mode):
                 note(stamps, name, stamp_of(status))
-        packed.write(bytes(2 * tarfile.BLOCKSIZE))
+        pack(bytes(2 * tarfile.BLOCKSIZE))
     return stamps
 
 
-def _add(packed: io.BufferedIOBase, member: str, name: str, directory: int) -> os.stat_result | None:
+@contextmanager
+def _compressing(output: BinaryIO) -> Iterator[_Pack]:
+    compressor = _idle.pop() if _idle else zstd.ZstdCompressor(options=_OPTIONS)
+    yield lambda data: output.write(compressor.compress(data))
+    output.write(compressor.flush())
+    _idle.append(compressor)  # only one that has ended its frame
+
+
+def _add(pack: _Pack, member: str, name: str, directory: int) -> os.stat_result | None:
     """None if it has gone. A socket or a device has no content, and is left out."""
     info = tarfile.TarInfo(member)
     try:
@@ -93,13 +103,13 @@ def _add(packed: io.BufferedIOBase, member: str, name: str, directory: int) -> o
         try:
             status = os.fstat(descriptor)
             if stat.S_ISREG(status.st_mode):
-                _add_file(packed, info, descriptor, status)
+                _add_file(pack, info, descriptor, status)
         finally:
             os.close(descriptor)
     kinds = {stat.S_IFDIR: tarfile.DIRTYPE, stat.S_IFLNK: tarfile.SYMTYPE, stat.S_IFIFO: tarfile.FIFOTYPE}
     if kind := kinds.get(stat.S_IFMT(status.st_mode)):
         info.type = kind
-        packed.write(_header(info, status))
+        pack(_header(info, status))
     return status
 
 
@@ -151,9 +161,7 @@ def _header(info: tarfile.TarInfo, status: os.stat_result) -> bytes:
     return info.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape")
 
 
-def _add_file(
-    packed: io.BufferedIOBase, info: tarfile.TarInfo, descriptor: int, status: os.stat_result
-) -> None:
+def _add_file(pack: _Pack, info: tarfile.TarInfo, descriptor: int, status: os.stat_result) -> None:
     size, table = status.st_size, b""
     stretches = [(0, size)]
     if size > _CHUNK + status.st_blocks * 512:  # written in GNU's sparse format 1.0
@@ -164,15 +172,15 @@ def _add_file(
         info.pax_headers = {**info.pax_headers, **{f"GNU.sparse.{key}": one for key, one in sparse.items()}}
         info.name = "GNUSparseFile.0/sparse"
     info.size = len(table) + sum(length for _, length in stretches)
-    packed.write(_header(info, status) + table)
+    pack(_header(info, status) + table)
     for start, length in stretches:
         for offset in range(start, start + length, _CHUNK):
             wanted = min(_CHUNK, start + length - offset)
             chunk = os.pread(descriptor, wanted, offset)
             if len(chunk) < wanted and os.fstat(descriptor).st_size == size:
                 raise OSError(errno.EIO, os.strerror(errno.EIO), paths.name(info.name))
-            packed.write(chunk.ljust(wanted, b"\0"))  # one that has shrunk no longer fits its stamp
-    packed.write(bytes(-info.size % tarfile.BLOCKSIZE))
+            pack(chunk.ljust(wanted, b"\0"))  # one that has shrunk no longer fits its stamp
+    pack(bytes(-info.size % tarfile.BLOCKSIZE))
 
 
 def _without_holes(descriptor: int, size: int) -> Iterator[tuple[int, int]]:

@@ -16,6 +16,7 @@ from dua_clean.system.steps import Step, Steps
 
 # A full disk, and overlay filesystems, which cannot rename a directory of a lower layer.
 CANNOT_BURY = (errno.ENOSPC, errno.EDQUOT, errno.EXDEV, errno.EFBIG, errno.EMLINK)
+_MOST_GATHERED = 16
 
 
 class Ending(NamedTuple):
@@ -34,6 +35,8 @@ class Deleter:
         self._pool = pool
         self.journal = journal
         self.pending = 0
+        self.expects_more = False  # small ones follow at once, so several can share each task
+        self._gathered: list[tuple[Steps[Ending], Done]] = []
 
     def bury(
         self,
@@ -82,6 +85,7 @@ class Deleter:
             done(Ending(None, tombstone))
 
     def wait(self, at_most: int = 0) -> None:
+        self._start_gathered()
         while self.pending > at_most:
             self._pool.step(0.1)
 
@@ -110,7 +114,16 @@ class Deleter:
 
         self.pending += 1
         self._pool.expect_disk_waits()
-        steps.start(self._pool, removal(), end)
+        if self.expects_more:
+            self._gathered.append((removal(), end))
+        else:
+            steps.start(self._pool, removal(), end)
+        if not self.expects_more or len(self._gathered) >= _MOST_GATHERED:
+            self._start_gathered()
+
+    def _start_gathered(self) -> None:
+        gathered, self._gathered = self._gathered, []
+        steps.start(self._pool, steps.together(gathered), lambda _: None)
 
 
 def _remove_all(place: str, identity: Identity, tombstone: str | None) -> Steps[None]:

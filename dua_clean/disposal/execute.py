@@ -28,7 +28,7 @@ from dua_clean.model.vouched import Vouched
 from dua_clean.system import locks, mounts
 from dua_clean.system.pool import Pool
 
-_MOST_PENDING = 16
+_MOST_PENDING, _MOST_SMALL_PENDING = 16, 96
 
 
 class Checker(Protocol):
@@ -99,7 +99,8 @@ class Disposer:
         try:
             yield from self._in_turn(list(order.in_order(plan, self.host)))
         finally:
-            self.warnings += [*self.recipes.finish(), *filter(None, [self.journal.failure])]
+            self.warnings += self.recipes.finish(self._archives.origins)
+            self.warnings += filter(None, [self.journal.failure])
 
     def _in_turn(self, units: list[list[Item]]) -> Iterator[Result]:
         self._outlook.expect(list(itertools.chain(*units)))
@@ -114,10 +115,12 @@ class Disposer:
             for item, its_files in zip(members, vouched, strict=True):
                 runs_alone = isinstance(item.candidate.find.action, RunCommand | Uninstall)
                 runs_alone |= self._archives.is_nearly_full  # so that no other takes the room that it makes
-                yield from self._results_until(0 if runs_alone else _MOST_PENDING)
+                pending = 0 if runs_alone else _MOST_SMALL_PENDING if following else _MOST_PENDING
+                self.deleter.expects_more = bool(following)
+                yield from self._results_until(pending)
                 with self._checker.stopwatch.hearing_stops():
                     self._check_and_act(item, its_files, recipes.get(item.candidate.path), following)
-                yield from self._results_until(0 if runs_alone else _MOST_PENDING)
+                yield from self._results_until(pending)
         yield from self._results_until(0)
 
     def measure_from_now(self, directory: str) -> None:

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -103,7 +103,7 @@ class Recipes:
         self._safe[find.path] = find.recipe or saved.recipe
         return True
 
-    def finish(self) -> list[str]:
+    def finish(self, with_salvage: Iterable[str]) -> list[str]:
         """After the last removal: saves what did not fit before, and says what still does not."""
         with suppress(OSError):
             _forget_old(self._host)
@@ -121,12 +121,10 @@ class Recipes:
         if self._hints:
             with suppress(OSError):  # the listing has shown them
                 self._make_directory()
-                built = [
-                    one.path for one in salvage.archives(self._host, self._batch) if one.path in self._built
-                ]
+                built = self._built.intersection(with_salvage)
                 hints = {path: hint for path, hint in self._hints.items() if hint or path in built}
                 textfile.replace(
-                    f"{self._directory}/{_HINTS}", _encoded({"hints": hints, "built": built}), 0o600
+                    f"{self._directory}/{_HINTS}", _encoded({"hints": hints, "built": sorted(built)}), 0o600
                 )
         return warnings
 

@@ -47,6 +47,7 @@ class Archives:
         self.host, self.on_progress = host, on_progress
         self.location = salvage.location(host)
         self._numbers: dict[str, int] = {}
+        self.origins: set[str] = set()  # the directories that have one
         self.linked: set[tuple[int, ...]] = set()  # the packed files that have other hard links
 
     @property
@@ -64,6 +65,7 @@ class Archives:
         self._numbers[batch] = number + 1
         self.on_progress("Saving", packed.origin, 0, len(packed.files))
         size, stamps = yield from steps.call(salvage.store, f"{self.location}/{batch}", number, packed)
+        self.origins.add(packed.origin)
         self.linked.update(stamp[:3] for names in stamps.values() for stamp in names.values() if not stamp[3])
         return size, stamps
 

@@ -24,6 +24,7 @@ _LATE_AFTER = 1.0
 _LARGEST_SIZE, _MOST_WORKERS = 24, 64  # the second includes those that are late
 _TASKS_PER_WORKER = 3  # enough that none runs dry while this process is busy
 _ITEMS_PER_TASK = 256
+_NICENESS = 4  # everything waits for this process and for its own worker, so the others make way
 _MANY_WAITS = 50  # in one task, which then depends on a disk and not on a processor
 
 
@@ -100,7 +101,7 @@ class Pool:
     def add(self, job: Job) -> None:
         self.jobs += 1
         if job.own_worker:
-            self._own_worker = self._own_worker or _Worker(Child(_serve, self._context))
+            self._own_worker = self._own_worker or _Worker(Child(_serve, self._context, 0))
             self._assign(self._own_worker, job)
         else:
             (self._large if job.large else self._small).append(job)
@@ -168,7 +169,7 @@ class Pool:
         has_room = len(self._workers) < (self._size if best else _MOST_WORKERS)
         if has_room and (best is None or best.tasks):
             try:
-                self._workers.append(best := _Worker(Child(_serve, self._context)))
+                self._workers.append(best := _Worker(Child(_serve, self._context, _NICENESS)))
             except OSError:
                 if not self._workers:
                     raise
@@ -288,8 +289,8 @@ def _flush(channel: Channel) -> bool:
         return True  # the worker is dead, and reading from it will say so
 
 
-def _serve(channel: Channel, make_context: Callable[[], object]) -> None:
-    os.nice(4)  # the process that feeds us and judges is the one that everything waits for
+def _serve(channel: Channel, make_context: Callable[[], object], niceness: int) -> None:
+    os.nice(niceness)
     waits, context = 0, make_context()
     while True:
         for task in channel.receive():

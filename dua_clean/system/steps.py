@@ -25,7 +25,7 @@ Steps = Generator[Step, list[Any], T]
 def start(pool: Pool, steps: Steps[T], on_end: Callable[[T], None]) -> None:
     def resume(parts: Any, lost: Reason | None) -> None:
         try:
-            step = steps.throw(OSError(lost.text)) if lost else steps.send(parts)
+            step = _resumed(steps, OSError(lost.text) if lost else parts)
         except StopIteration as ended:
             on_end(ended.value)
             return
@@ -60,18 +60,47 @@ def inline(steps: Steps[T]) -> T:
     try:
         step = next(steps)
         while True:
-            parts, todo = [], list(step.todo)
-            try:
-                while todo:
-                    part, todo = step.function(*step.fixed, todo)
-                    parts.append(part)
-            except OSError as error:
-                step = steps.throw(error)
-            else:
-                step = steps.send(parts)
+            step = _resumed(steps, _answer_to(step))
     except StopIteration as ended:
         result: T = ended.value
         return result
+
+
+def together(several: list[tuple[Steps[T], Callable[[T], None]]]) -> Steps[None]:
+    """Each with what hears of its end. Their first steps make one task, then their second, and so on."""
+    answers: list[Any] = [None] * len(several)
+    while several:
+        going, next_steps = [], []
+        for (steps, on_end), answer in zip(several, answers, strict=True):
+            try:
+                next_steps.append(_resumed(steps, answer))
+                going.append((steps, on_end))
+            except StopIteration as ended:
+                on_end(ended.value)
+        several = going
+        try:
+            answers = (yield from call(_answers_to, next_steps)) if several else []
+        except OSError as lost:
+            answers = [lost] * len(several)
+
+
+def _resumed(steps: Steps[T], answer: Any) -> Step:
+    return steps.throw(answer) if isinstance(answer, OSError) else steps.send(answer)
+
+
+def _answer_to(step: Step) -> list[Any] | OSError:
+    parts, todo = [], list(step.todo)
+    try:
+        while todo:
+            part, todo = step.function(*step.fixed, todo)
+            parts.append(part)
+    except OSError as error:
+        return error
+    return parts
+
+
+def _answers_to(several: list[Step]) -> list[list[Any] | OSError]:
+    return list(map(_answer_to, several))
 
 
 def call(function: Callable[..., T], *arguments: Any) -> Steps[T]:

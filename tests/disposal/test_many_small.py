@@ -1,8 +1,10 @@
-"""A long run of small caches shares its last looks at the disk, and each look serves only for a moment."""
+"""A long run of small caches shares its tasks, and its last looks at the disk for a moment."""
 
 import pytest
 
+from dua_clean.disposal import order, salvage
 from fixtures.build import repository, write
+from tests.disposal.salvaged import before_call, bytecode, saved
 from tests.support.driver import codes, patched, sweep
 
 # The first disposal stages a file in another cache, and every look at the disk is noted.
@@ -37,3 +39,18 @@ def test_long_run_shares_its_looks_and_still_sees_a_change_further_on(home):
 @pytest.mark.parametrize(("number", "age"), [(12, 0), (5, 60)])
 def test_very_next_one_is_looked_at_again_once_the_moment_has_passed_or_if_they_are_few(home, number, age):
     assert swept(home, number, staged=1, age=age) >= number
+
+
+def test_long_run_shares_its_tasks_and_a_failure_to_save_keeps_only_its_own(home, monkeypatch):
+    def refuse_one(directory, number, contents):
+        if "/p007/" in contents.origin:
+            raise OSError("no room")
+
+    monkeypatch.setattr(order, "_MANY_SMALL", 10)
+    before_call(monkeypatch, salvage, "store", refuse_one)
+    caches = [write(bytecode(home / f"p{n:03}"), {"mine.pyc": f"work {n}"}) for n in range(40)]
+    found = sweep(home, expect=1)
+    assert "not-saved" in codes(found[caches[7]]) and (caches[7] / "mine.pyc").read_text() == "work 7"
+    assert [path for path in home.glob("p*/*") if path.is_dir()] == [caches[7]]
+    wanted = {cache / "mine.pyc": b"work %d" % n for n, cache in enumerate(caches) if n != 7}
+    assert dict(saved()) == wanted

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Set
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ MARKERS = _PYTHON_PROJECT | {".git", "HEAD", "CACHEDIR.TAG"}
 MARKERS |= {name for rule in catalog.RULES if rule.any_name for name in rule.any_name.markers}
 MARKERS |= {name for rule in catalog.RULES if rule.moved_to for name in rule.beside}
 
+_SMALL = 4096  # bytes of a directory that is quicker to list than to ask about each marker
 _SETTLED_AFTER = 2  # seconds, the tick of the coarsest filesystem
 
 _SYSTEM = frozenset(
@@ -61,11 +63,14 @@ def markers_in(directory: str) -> frozenset[str]:
     # Each last check comes down the same directories. Two changes in one tick would leave one stamp.
     is_settled = time.time() - status.st_ctime > _SETTLED_AFTER
     look = _markers_in if is_settled else _markers_in.__wrapped__
-    return look(directory, status.st_dev, status.st_ino, status.st_ctime_ns)
+    return look(directory, 0 < status.st_size <= _SMALL, status.st_dev, status.st_ino, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=64)
-def _markers_in(directory: str, *stamp: int) -> frozenset[str]:
+def _markers_in(directory: str, is_small: bool, *stamp: int) -> frozenset[str]:
+    if is_small:
+        with suppress(OSError):
+            return MARKERS.intersection(os.listdir(directory))
     return frozenset(
         name for name in MARKERS if os.access(f"{directory}/{name}", os.F_OK, follow_symlinks=False)
     )
