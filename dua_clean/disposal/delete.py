@@ -16,7 +16,7 @@ from dua_clean.system.steps import Step, Steps
 
 # A full disk, and overlay filesystems, which cannot rename a directory of a lower layer.
 CANNOT_BURY = (errno.ENOSPC, errno.EDQUOT, errno.EXDEV, errno.EFBIG, errno.EMLINK)
-_MOST_GATHERED = 16
+_MOST_GATHERED = 24
 
 
 class Ending(NamedTuple):

@@ -211,9 +211,19 @@ def _clear(
 ) -> Steps[bool]:
     """Whether it has gone. If not, it holds files that are new or changed."""
     yield from _unlink(place, identity, places, safe)
-    if is_empty := (yield from steps.call(remove.prune, place, identity)):
+    return (yield from steps.call(_take_away_if_empty, place, identity, tombstone))
+
+
+def _take_away_if_empty(place: str, identity: Identity, tombstone: str | None) -> bool:
+    try:
         tombstones.take_away(place, tombstone)
-    return is_empty
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST) or not os.path.lexists(place):
+            raise
+        if not remove.prune(place, identity):
+            return False
+        tombstones.take_away(place, tombstone)
+    return True
 
 
 def _count(stamps: Stamps) -> int:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from dua_clean.guard.snapshot_taker import SnapshotTaker
 
 _ARTIFACTS, _WORKTREES = FINDERS["artifacts"], FINDERS["worktrees"]
-_SEVERAL_FOR = 0.02  # seconds
+_SEVERAL_FOR, _AT_ONCE = 0.02, 10  # seconds, and paths
 
 
 class _Sized(NamedTuple):
@@ -201,9 +201,11 @@ class Examiner:
         self._disk.git.forget()
         checking, examined = checking._replace(last=False), ManyExamined()
         deadline = time.monotonic() + _SEVERAL_FOR
-        for path in wanted:
-            if isinstance(answer := self.begin(checking, path), Examined):
-                examined.append(answer)
+        self._disk.forget_before(checking.fresh_since)
+        for start in range(0, len(wanted), _AT_ONCE):
+            finds = (one for one in self._claims.recognise(wanted[start : start + _AT_ONCE]) if not one.told)
+            answers = [self._size(checking, find, None) for find in finds]
+            examined += self._check([one for one in answers if isinstance(one, _Sized)], checking)
             if time.monotonic() > deadline:
                 break
         return examined
