@@ -11,7 +11,7 @@ from dua_clean.model import display, paths
 from dua_clean.model.host import Host
 from dua_clean.model.vouched import Stamps
 from dua_clean.system import ownership
-from dua_clean.system.directories import names_in
+from dua_clean.system.directories import READ_NO_FOLLOW, names_in
 
 _ARCHIVE, _DRAFT = ".tar.zst", ".part"
 
@@ -112,7 +112,7 @@ def next_number(host: Host, batch: str) -> int:
 
 
 def store(directory: str, number: int, contents: archive.Contents) -> tuple[int, Stamps]:
-    """Once this returns, the archive is on the disk. Gives its size, and the stamps of what it has."""
+    """Gives its size, and the stamps of what it has. They are safe only after a `flush`."""
     if not os.path.isdir(directory):
         ownership.make_directories(paths.parent(paths.parent(directory)))
         for made in (paths.parent(directory), directory):
@@ -122,24 +122,36 @@ def store(directory: str, number: int, contents: archive.Contents) -> tuple[int,
     draft, final = f"{number}{_DRAFT}", f"{number}{_ARCHIVE}"
     with moves.opened(directory) as inside:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=inside)
-        name = draft
         try:
             with open(descriptor, "wb") as output:
                 ownership.hand_over(descriptor, inside)
                 stamps = archive.write(contents, output)
                 output.flush()
-                if moves.exists(final, inside):
-                    raise FileExistsError(f"{directory}/{final} exists")
-                # First, so that a journalling filesystem needs one commit for both flushes.
-                os.rename(draft, final, src_dir_fd=inside, dst_dir_fd=inside)
-                name = final
-                moves.flush(descriptor)
-                moves.flush(inside)
-                return _on_disk(os.fstat(descriptor)), stamps
+                size = _on_disk(os.fstat(descriptor))
+            if moves.exists(final, inside):
+                raise FileExistsError(f"{directory}/{final} exists")
+            os.rename(draft, final, src_dir_fd=inside, dst_dir_fd=inside)
+            return size, stamps
+        except OSError:
+            with suppress(OSError):
+                os.unlink(draft, dir_fd=inside)
+            raise
+
+
+def flush(directory: str, number: int) -> None:
+    """A step of its own, so that the disk can take many small archives in one commit."""
+    name = f"{number}{_ARCHIVE}"
+    with moves.opened(directory) as inside:
+        descriptor = os.open(name, READ_NO_FOLLOW, dir_fd=inside)
+        try:
+            moves.flush(descriptor)
+            moves.flush(inside)
         except OSError:
             with suppress(OSError):
                 os.unlink(name, dir_fd=inside)
             raise
+        finally:
+            os.close(descriptor)
 
 
 def _on_disk(status: os.stat_result) -> int:

@@ -65,6 +65,7 @@ class Archives:
         self._numbers[batch] = number + 1
         self.on_progress("Saving", packed.origin, 0, len(packed.files))
         size, stamps = yield from steps.call(salvage.store, f"{self.location}/{batch}", number, packed)
+        yield from steps.call(salvage.flush, f"{self.location}/{batch}", number)
         self.origins.add(packed.origin)
         self.linked.update(stamp[:3] for names in stamps.values() for stamp in names.values() if not stamp[3])
         return size, stamps
