@@ -105,8 +105,10 @@ def serving(home, monkeypatch):
         write(home, settings)
         monkeypatch.setenv("pnpm_config_update_notifier", "false")
         monkeypatch.setenv("DENO_NO_UPDATE_CHECK", "1")
-        yield registry
-        registry.shutdown()
+        try:
+            yield registry
+        finally:  # on a skip too, or the thread would spin on its closed socket
+            registry.shutdown()
 
 
 def manage(project, manager, *words):
