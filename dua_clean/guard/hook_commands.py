@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
 from dua_clean.guard import referrers, roles
 from dua_clean.model import paths
@@ -15,15 +16,16 @@ from dua_clean.system.memo import Memo
 from dua_clean.tools.table import runners
 
 _LONGEST, _MOST_SCRIPTS, _DEEPEST = 1 << 15, 500, 30
-_NOT_RUN = re.compile(r"""(?m)^[ \t]*#.*|<<-?["']?(\w+)(?s:.*?)^\s*\1$""")  # comments and here-documents
+# Comments, and the here-documents that no shell reads.
+_NOT_RUN = re.compile(r"""(?m)^[ \t]*#.*|(?<!sh)(?<!sh )<<-?["']?(\w+)(?s:.*?)^\s*\1$""")
 # What is quoted, or else the innermost piece whose value only a shell can tell.
 _COMPUTED = re.compile(r"\\.|'[^'\n]*'|(?:\$\(([^()]*)\)|`([^`]*)`|\$\{(\w+)(?:\[0\])?%[^{}]*\})")
 _TOKEN = re.compile(r"""#.*|[;&|()\n]|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;&|()"'\\])+""")
 _PIECE = re.compile(r"""\$(\w+)|\$\{(\w+)(?::?-([^{}]*))?\}|^~(?=/)|["'\\]""")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
-_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "export", "local", "command")
-_WRAPPERS = ("exec", "env", "time", "nice", "nohup", "timeout", "xargs")
-_OF_A_WRAPPER = re.compile(r"-.*|\d+\w?|\{\}|%").fullmatch
+_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "export", "local", "env")
+_RUN_NOTHING = ("echo", "printf", "rm", "[", "[[", "test", "grep", "git", "cp", "mv", "cat", "chmod")
+_MOST_WORDS, _MOST_VALUES = 30, 8
 
 
 @dataclass
@@ -31,9 +33,16 @@ class _Shell:
     directory: str
     variables: dict[str, str]
     depth: int = 0
+    came_from: str = ""
+    earlier: tuple[tuple[str, str], ...] = ()  # other values of variables, as another branch may leave them
 
     def child(self) -> "_Shell":
         return replace(self, variables=dict(self.variables), depth=self.depth + 1)
+
+    def assign(self, name: str, value: str) -> None:
+        if name in self.variables and name != "PATH":
+            self.earlier += ((name, self.variables[name]),)
+        self.variables[name] = value
 
 
 class HookCommands:
@@ -48,6 +57,9 @@ class HookCommands:
     def places(self, file: str) -> set[str]:
         """It runs with the PATH that the file before it has left."""
         return set(self._of_file(file, self._shell))
+
+    def places_of_command(self, command: str) -> set[str]:
+        return set(self._of_text(command, self._shell))
 
     def _of_file(self, path: str, shell: _Shell) -> Iterator[str]:
         followed = self._memo.follow(os.path.join(shell.directory, path))
@@ -67,25 +79,35 @@ class HookCommands:
         if key in self._seen or len(self._seen) > _MOST_SCRIPTS or shell.depth > _DEEPEST:
             return
         self._seen.add(key)
-        shells, words = [shell], list[str]()
+        shells, tokens = [shell], list[str]()
         for token in _tokens(text):
             if token not in ";&|()\n":
-                words += self._expanded(token, shells[-1])
+                tokens.append(token)
                 continue
-            yield from self._of_command(words, shells[-1])
-            words = []
+            for words in self._readings(tokens, shells[-1]):
+                yield from self._of_command(words, shells[-1])
+            tokens = []
             if token == "(":
                 shells.append(shells[-1].child())
             elif token == ")" and len(shells) > 1:
                 shells.pop()
 
-    def _expanded(self, token: str, shell: _Shell) -> list[str]:
+    def _readings(self, tokens: list[str], shell: _Shell) -> list[list[str]]:
+        """A command's words, for each value that one of its variables has had. The newest come last."""
+        used = {piece[1] or piece[2] for token in tokens for piece in _PIECE.finditer(token)}
+        others = [{name: value} for name, value in shell.earlier if name in used][-_MOST_VALUES:]
+        return [
+            [word for token in tokens for word in self._expanded(token, shell.variables | other)]
+            for other in (*others, {})
+        ]
+
+    def _expanded(self, token: str, variables: dict[str, str]) -> list[str]:
         """A path that starts with an unknown variable is taken to start at the top."""
 
         def value(piece: re.Match[str]) -> str:
             if not (name := piece[1] or piece[2]):
-                return shell.variables["HOME"] if piece[0] == "~" else ""
-            return shell.variables.get(name, piece[3] or self._top)
+                return variables["HOME"] if piece[0] == "~" else ""
+            return variables.get(name, piece[3] or self._top)
 
         if token[0] == token[-1] == "'":
             return [token[1:-1]]
@@ -93,38 +115,62 @@ class HookCommands:
         return word.split() if token[0] == "$" and "/" not in word else [word]
 
     def _of_command(self, words: list[str], shell: _Shell) -> Iterator[str]:
-        is_wrapped = False
-        while words:
-            if assignment := _ASSIGNMENT.fullmatch(words[0]):
-                shell.variables[assignment[1]] = assignment[2]
-            elif paths.name(words[0]) in _WRAPPERS:
-                is_wrapped = True
-            elif words[0] not in _KEYWORDS and not (is_wrapped and _OF_A_WRAPPER(words[0])):
-                yield from self._of_program(words, shell)
-                return
+        while words and ((assignment := _ASSIGNMENT.fullmatch(words[0])) or words[0] in _KEYWORDS):
+            if assignment:
+                shell.assign(assignment[1], assignment[2])
             words = words[1:]
+        match words:
+            case ["for", name, "in", *values]:
+                for value in values:
+                    shell.assign(name, value)
+            case ["cd", "-"] | ["popd", *_]:
+                shell.directory, shell.came_from = shell.came_from or self._top, shell.directory
+            case ["cd" | "pushd", *_]:
+                entered = self._memo.follow(os.path.join(shell.directory, _operand(words)))
+                if entered.is_directory:
+                    shell.directory, shell.came_from = entered.end, shell.directory
+            case ["." | "source", file, *_]:
+                beside = shell.variables.get("_beside", self._top)
+                shell.depth += 1
+                yield from self._of_file(file, shell)
+                shell.depth, shell.variables["_beside"] = shell.depth - 1, beside
+                yield from self._of_calls([file], shell)
+            case ["eval", *rest]:
+                yield from self._of_text(" ".join(rest), shell.child())
+            case [program, *_] if program not in _RUN_NOTHING:
+                yield from self._of_directory(shell.directory)
+                yield from self._of_program(words, shell)
+                # A wrapper or a function runs its arguments, and only it knows which of them are options.
+                for start in range(1, 0 if _is_known(program) else min(len(words), _MOST_WORDS)):
+                    if _is_known(words[start]) or self._is_executable(words[start], shell):
+                        yield from self._of_program(words[start:], shell)
+                        break
 
     def _of_program(self, words: list[str], shell: _Shell) -> Iterator[str]:
-        program, operand = words[0], next((word for word in words[1:] if not word.startswith("-")), "")
-        if program in ("cd", "pushd"):
-            entered = self._memo.follow(os.path.join(shell.directory, operand))
-            shell.directory = entered.end if entered.is_directory else shell.directory
-        elif program in (".", "source") and operand:
-            beside = shell.variables.get("_beside", self._top)
-            shell.depth += 1
-            yield from self._of_file(operand, shell)
-            shell.depth, shell.variables["_beside"], words = shell.depth - 1, beside, [operand]
-        elif paths.name(program) in roles.SHELLS and operand:
+        if paths.name(words[0]) in roles.SHELLS and (operand := _operand(words)):
             is_text = any(re.fullmatch(r"-[a-z]*c", word) for word in words[1 : words.index(operand, 1)])
             yield from (self._of_text if is_text else self._of_file)(operand, shell.child())
-        elif file := self._located(program, shell):
+        elif file := self._located(words[0], shell):
             yield from self._of_file(file, shell.child())
+        yield from self._of_calls(words, shell)
+
+    def _of_calls(self, words: list[str], shell: _Shell) -> Iterator[str]:
         for call in runners.calls(words, shell.directory, self._name, self._host):
             self.installs.update(call.installs)
             inner = replace(shell.child(), directory=call.directory)
             searched = (*call.search, *shell.variables["PATH"].split(":"))
             inner.variables["PATH"] = ":".join(dict.fromkeys(searched))
+            yield from self._of_directory(call.directory)
             yield from self._of_text(call.command, inner)
+
+    def _of_directory(self, directory: str) -> list[str]:
+        """One in which a command runs, such as a build."""
+        followed = self._memo.follow(directory)
+        return [followed.end] if followed.is_directory and not paths.within(self._top, followed.end) else []
+
+    def _is_executable(self, word: str, shell: _Shell) -> bool:
+        followed = self._memo.follow(os.path.join(shell.directory, self._located(word, shell)))
+        return followed.is_file and os.access(followed.end, os.X_OK)
 
     def _located(self, program: str, shell: _Shell) -> str:
         """Only in what was put on PATH on the way here."""
@@ -133,6 +179,16 @@ class HookCommands:
         searched = filter(None, shell.variables["PATH"].split(":"))
         files = (os.path.join(shell.directory, directory, program) for directory in searched)
         return next((file for file in files if self._memo.follow(file).is_file), "")
+
+
+def _is_known(program: str) -> bool:
+    return paths.name(program) in roles.SHELLS or runners.is_runner(program)
+
+
+def _operand(words: list[str]) -> str:
+    """The first argument that is no option, nor the value of a shell's `-o`."""
+    pairs = (pair for pair in pairwise(words) if not re.fullmatch(r"[-+][a-z]*[oO]", pair[0]))
+    return next((word for _, word in pairs if not word.startswith(("-", "+"))), "")
 
 
 @lru_cache(maxsize=32)  # a hook manager's stubs are all alike

@@ -95,18 +95,24 @@ class Needs:
                 yield from _named(setup.named_in or hook, followed.places)
                 yield from _named(hook, self._references.in_hook(followed.end, top))
                 yield from _named(hook, trail.run_by(followed.end, (top,)), checkout=top)
+        if hooks or setup.own_commands:
             yield from self._of_hook_commands(top, setup, hooks)
 
     def _of_hook_commands(self, top: str, setup: Setup, hooks: list[str]) -> Iterator[Need]:
-        """What a hook only finds in its own project is a weak sign."""
+        """What a hook or a filter only finds in its own project is a weak sign."""
         from dua_clean.guard.hook_commands import HookCommands  # most repositories have no hook
+
+        def needs(file: str, places: set[str], commands: HookCommands) -> Iterator[Need]:
+            own = (top, setup.main, *commands.installs)
+            return (Need(file, place, False, top, bool(paths.nearest(place, own))) for place in places)
 
         for name, files in setup.active(hooks).items():
             commands = HookCommands(self._host, self._memo, top, name)
             for file in files:
-                for place in commands.places(file):
-                    is_own = bool(paths.nearest(place, (top, setup.main, *commands.installs)))
-                    yield Need(file, place, False, top, is_weak=is_own)
+                yield from needs(file, commands.places(file), commands)
+        for file, command in setup.own_commands:
+            commands = HookCommands(self._host, self._memo, top, "")
+            yield from needs(file, commands.places_of_command(command), commands)
 
     def _of_load_paths(self, marker: str) -> Iterator[Need]:
         directory = paths.parent(marker)

@@ -94,6 +94,52 @@ def test_commands_are_followed_to_where_they_are_found(home):
     expect(home, modules, environments, free)
 
 
+def test_options_wrappers_branches_and_loops_hide_no_command(home):
+    modules = [
+        *map(hook, ("npm --loglevel error test", "npx --no -c 'lint .'", "node -e 'require(\"left\")'")),
+        *map(hook, ("env -u GIT_DIR npm t", "ls | xargs -I F npm t", "stdbuf -oL npm t", ">/dev/null npm t")),
+        *map(
+            hook, ('run() { "$@"; }; run npm t', 'eval "npm t"', "find . -exec npm t \\;", "node --run test")
+        ),
+        *map(hook, ("bash -euo pipefail -c 'npm t'", "bash <<END\nnpm t\nEND")),
+        *map(hook, ("cd /; cd -; npm t", "pushd /; popd; npm t", "for s in test plain; do npm run $s; done")),
+        hook("if true; then PM=npm; else PM=other; fi; $PM t"),
+        hook("make -f ci.mk all", **{"ci.mk": "all: one\none:\n\tnpm t\n"}),
+        hook("make V=1", Makefile="all:\n\tnpm t\n"),
+    ]
+    environments = [
+        hook("if true; then V=.venv; else V=venv; fi; $V/bin/lint"),
+        hook("for d in .venv venv; do . $d/bin/activate; done", **{".venv/bin/activate": ""}),
+    ]
+    free = [hook("echo npm test; grep -v node_modules a; less notes", notes="npm test\n")]
+    expect(home, modules, environments, free)
+
+
+def test_filter_in_a_repositorys_own_config_keeps_what_it_runs(home):
+    def config(section, line):
+        return {".git/config": f"[{section}]\n{line}\n"}
+
+    write(home, {".gitconfig": '[filter "all"]\nclean = npx lint\n'})
+    modules = [config('filter "x"', "clean = npx --no lint"), config('diff "x"', "textconv = npm test")]
+    environments = [config('filter "x"', "smudge = V=.venv && $V/bin/lint %f")]
+    free = [config('filter "x"', "clean = git-lfs clean -- %f"), config("alias", "t = !npm test --prefix ./")]
+    expect(home, modules, environments, free)
+
+
+def test_build_in_which_a_hook_runs_a_command_stays(home):
+    using = ("cmake --build build", "ctest -V --test-dir build", "meson test -C build", "cd build; make test")
+    wanted = dict.fromkeys((*using, "ninja -C build", "make -C build test"), False)
+    wanted |= dict.fromkeys(("cmake --version", "rm -rf build", "make -C src"), True)
+    builds = {}
+    for number, command in enumerate(wanted):
+        top = repository(home / str(number), {"CMakeLists.txt": "", ".gitignore": "build", "src/a.c": ""})
+        cache = f"CMAKE_CACHEFILE_DIR:INTERNAL={top}/build\nCMAKE_HOME_DIRECTORY:INTERNAL={top}\n"
+        builds[command] = write(top / "build", {"CMakeCache.txt": cache})
+        executable(top / HOOK, f"{SH}{command}\n")
+    found = scan(home, ignore_live=True)
+    assert {command: found[build].ready for command, build in builds.items()} == wanted
+
+
 def test_hook_managers_keep_only_what_their_active_hooks_run(home):
     husky = {
         ".git/config": "[core]\nhooksPath = .husky/_\n",

@@ -18,6 +18,7 @@ _COMMANDS = (
 )
 _IS_WORTH_PARSING = re.compile(rf'(?i)\b(?:hookspath|path|{_COMMANDS})\s*=|=\s*"?!.*/'.encode()).search
 _IS_COMMAND = re.compile(rf"alias\..*|.*\.(?:{_COMMANDS})").fullmatch
+_IS_ALIAS = re.compile(r"alias\.").match
 # The names by which Git runs a hook in a checkout.
 _IS_A_HOOK = re.compile(
     r"pre-(?:commit|merge-commit|applypatch|rebase|push|auto-gc)|(?:prepare-commit|commit|applypatch)-msg"
@@ -30,6 +31,7 @@ class Setup(NamedTuple):
     named_in: str  # the file that says so, if they are not in their usual place
     commands: list[tuple[str, str]]  # filters, drivers and the like, each after the file that has it
     main: str  # the directory that has the repository, which a linked worktree shares
+    own_commands: list[tuple[str, str]]  # those in its own config that Git runs unasked, at its top
 
     def files(self, memo: Memo) -> list[str]:
         """The hooks. Husky's lie in `_`, and each runs its namesake above."""
@@ -58,7 +60,8 @@ class Hooks:
         git_dir = layout.git_directory(top)
         common = git_dir if git_dir == f"{top}/.git" else layout.common_directory(git_dir)
         own = (*_settings(f"{common}/config"), *_settings(f"{git_dir}/config.worktree"))
-        setup = Setup(f"{common}/hooks", "", [], os.path.dirname(common))
+        unasked = [(file, value) for file, name, value in own if _IS_COMMAND(name) and not _IS_ALIAS(name)]
+        setup = Setup(f"{common}/hooks", "", [], os.path.dirname(common), unasked)
         for file, name, value in (*self._of_the_user, *own):
             if name == "core.hookspath":
                 directory = self._host.expand(value)

@@ -14,11 +14,12 @@ from dua_clean.system import formats, globs
 from dua_clean.tools.python import owners
 from dua_clean.tools.shared.way_back import json_of, table, text_of
 
-_ENTERS = ("-C", "--cwd", "--dir", "--prefix", "--directory", "--project")
+_ENTERS = ("-C", "--cwd", "--dir", "--prefix", "--directory", "--project", "--build", "--test-dir")
 _SELECTS = ("-F", "--filter", "-w", "--workspace")
 _TAKES_A_VALUE = (*_ENTERS, *_SELECTS, "-p", "--package", "--with", "--group", "--extra", "--python")
 _IN_MEMBERS = {*_SELECTS, "-r", "--recursive", "-ws", "--workspaces", "workspace", "workspaces"}
-_LOADS_MORE = {"--test", "-r", "--require", "--import", "--loader", "--experimental-loader"}
+_EVALUATES = ("-e", "--eval", "-p", "--print")
+_LOADS_MORE = {*_EVALUATES, "--test", "-r", "--require", "--import", "--loader", "--experimental-loader"}
 _IMPORTED = re.compile(r"""\b(?:require|import|from)[ (]*["']([^"'\n]+)["']""")
 _LEFTHOOK = "{,.,.config/}lefthook{,-local}.{yml,yaml,toml,json}"
 # The languages of pre-commit for which it makes no environment of its own.
@@ -43,11 +44,18 @@ class Given(NamedTuple):
     host: Host
 
 
+def is_runner(program: str) -> bool:
+    return paths.name(program) in _RUNNERS
+
+
 def calls(words: list[str], directory: str, hook: str, host: Host) -> Iterator[Call]:
     """What this command goes on to run. Nothing, if its program is no runner."""
     program = paths.name(words[0])
     if runner := _RUNNERS.get(program):
-        yield from runner(_after_options(Given(program, [], words, directory, hook, host)))
+        given = _after_options(Given(program, [], words, directory, hook, host))
+        yield from runner(given)
+        if given.options and given.words[1:]:  # the first word may be an option's value
+            yield from runner(_after_options(given))
 
 
 def _after_options(given: Given) -> Given:
@@ -77,7 +85,9 @@ def _needing(found: list[str]) -> Iterator[Call]:
 
 
 def _npx(given: Given) -> Iterator[Call]:
-    if given.words:
+    if given.words and given.options[-1:] in (["-c"], ["--call"]):
+        yield _with_packages(given.words[0], given.directory)
+    elif given.words:
         program = re.sub(r"(?<=.)@.*", "", given.words[0])
         yield _with_packages(shlex.join((program, *given.words[1:])), given.directory)
 
@@ -108,6 +118,8 @@ def _package_manager(given: Given) -> Iterator[Call]:
 
 def _node(given: Given) -> Iterator[Call]:
     """The packages that a script imports, by itself or through its neighbours. Tests may import any."""
+    if "--run" in given.options:
+        yield Call(shlex.join(("npm", "run", *given.words[:1])), given.directory)
     if not _LOADS_MORE.isdisjoint(given.options):
         yield from _needing(_nearest(given.directory, "node_modules"))
     start = os.path.normpath(os.path.join(given.directory, *given.words[:1]))
@@ -133,10 +145,24 @@ def _in_environment(verb: str, commands: str) -> Callable[[Given], Iterator[Call
     return run
 
 
+def _builds(given: Given) -> Iterator[Call]:
+    """It needs the directory that an option names, wherever that stands."""
+    while given.words:
+        given = _after_options(given)
+    yield Call("", given.directory)
+
+
 def _make(given: Given) -> Iterator[Call]:
     """The recipes of the targets and of what they depend on, with the variables that are plain text."""
     names = "{GNUmakefile,makefile,Makefile}" if given.program == "make" else "{justfile,Justfile,.justfile}"
-    text = text_of(next(globs.existing(given.directory, names), "")).replace("\\\n", " ")
+    file, targets = (
+        next(globs.existing(given.directory, names), ""),
+        [one for one in given.words if "=" not in one],
+    )
+    if targets and given.options[-1:] in (["-f"], ["--file"], ["--justfile"]):
+        file = os.path.join(given.directory, targets.pop(0))
+    yield from _builds(given)
+    text = text_of(file).replace("\\\n", " ")
     values = dict(re.findall(r"""(?m)^(?:export +)?(\w+) *[:?]*= *["']?([^"'\n]*)""", text), MAKE="make")
     values.pop("PATH", None)  # it is made of itself
     for _ in range(3):  # one may be made of others
@@ -145,9 +171,11 @@ def _make(given: Given) -> Iterator[Call]:
     added = ":".join(re.findall(r"""(?m)^(?:export +)?PATH *[:+?]*= *["']?([^"'\n]*)""", text))
     added = re.sub(r"\$[({](?:CURDIR|PWD|shell pwd)[)}]", ".", added)
     search = tuple(os.path.join(given.directory, one) for one in added.split(":") if one and "$" not in one)
-    for target in given.words or [heads.split()[0] for heads, _, _ in rules[:1]]:
+    for target in targets or [heads.split()[0] for heads, _, _ in rules[:1]]:
         for _, before, recipe in (rule for rule in rules if target in rule[0].split()):
-            yield from (Call(shlex.join((given.program, one)), given.directory) for one in before.split())
+            yield from (
+                Call(shlex.join((given.program, "-f", file, one)), given.directory) for one in before.split()
+            )
             yield from (Call(line.lstrip("\t @+-"), given.directory, search) for line in recipe.split("\n"))
 
 
@@ -210,6 +238,7 @@ _RUNNERS: dict[str, Callable[[Given], Iterator[Call]]] = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _package_manager),
     **dict.fromkeys(("uv", "poetry", "pdm", "pipenv"), _in_environment("run", ".venv/bin")),
     **dict.fromkeys(("make", "just"), _make),
+    **dict.fromkeys(("cmake", "ctest", "ninja", "meson"), _builds),
     **dict.fromkeys(("pre-commit", "prek"), _pre_commit),
     "node": _node,
     "bundle": _in_environment("exec", "vendor/bundle/*/*/bin"),
