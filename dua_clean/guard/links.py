@@ -20,7 +20,8 @@ from dua_clean.tools import catalog
 
 _PROJECT_MARKERS = {".git", ".venv", "node_modules", *referrers.SERVED_BY}
 _PROJECT_MARKERS |= {name for rule in catalog.RULES if rule.any_name for name in rule.beside + rule.manifests}
-_PATH_OUT = re.compile(r"""(?m)(?:^|['"])((?:/[^/'"\n]+|\.\.)/[^'"\n]+)""")  # a full one, or one upwards
+# A full path or one upwards: on a line of its own, in a string, or as a typed setting.
+_PATH_OUT = re.compile(r"""(?m)(?:^|['"]|:[A-Z]+=)((?:/[^/'"\n]+|\.\.)/[^'"\n]+)""")
 _LARGEST_MAP = 64 << 20
 
 

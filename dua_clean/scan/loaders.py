@@ -29,34 +29,15 @@ _NOT_BUILT = {*scripts.NOT_ENTERED, "site-packages", "__pycache__"}
 _SHAPES = ((b"lib", b""), (b"", b".so"), (b"", b".dylib"), (b"", b".node"))
 # One with a hash in its name is a step of a build, such as a macro for the compiler.
 _IS_LIBRARY = re.compile(r"(?<!-[0-9a-f]{16})\.(?:so(?:\.\d+)*|dylib|node)$").search
-_SCRIPTS = frozenset(
-    (
-        "py",
-        "ipynb",
-        "sh",
-        "bash",
-        "zsh",
-        "env",
-        "envrc",
-        "js",
-        "mjs",
-        "cjs",
-        "ts",
-        "rb",
-        "pl",
-        "php",
-        "lua",
-        "jl",
-        "R",
-    )
-)
-_PROGRAMS = frozenset(("", "so", "dylib", "node", "out", "bin", "exe", "elf", "x86_64"))
+_IS_SCRIPT = re.compile(
+    r"\.(?:py|ipynb|sh|bash|zsh|env|envrc|[mc]?js|ts|rb|pl|php|lua|jl|R|mk)$|^(?:[Mm]ake|[Jj]ust)file$"
+).search
 _LOADS_A_LIBRARY = re.compile(
     rb"\.(?:so|dylib|node)\b|CDLL|[Ll]oad_?[Ll]ibrary|dl_?open|LIBRARY_PATH|PYTHONPATH|sys\.path|addsitedir"
 )
 _IMPORTS = re.compile(rb"\.node\b|\b(?:require|import)\b")
 _FINDS_ITS_ADDON = re.compile(rb"""\.node\b|["'](?:bindings|node-gyp-build)["']|/(?:Release|Debug)/""")
-_INERT = re.compile(rb"(?m)^[ \t]*(?:#|//|-- ).*|\bhttps?://\S+|\brm .*")
+_INERT = re.compile(rb"(?m)^[ \t]*(?:#|//|-- ).*|\bhttps?://\S+|\brm [^;&|\n]*")
 
 
 class _Holder(NamedTuple):
@@ -77,8 +58,8 @@ class _Holder(NamedTuple):
         """All that a script has if it loads from here. The rarest comes first."""
         if self.is_addon:
             return [_FINDS_ITS_ADDON] if self.is_from_inside else [_step(self.names[0]), _IMPORTS]
-        names = self.names[1:] if self.is_from_inside else self.names
-        return [*map(_step, reversed(names)), _LOADS_A_LIBRARY]
+        below = [_step(name, may_be_assigned=True) for name in reversed(self.names[1:])]
+        return [*below, *([] if self.is_from_inside else [_step(self.names[0])]), _LOADS_A_LIBRARY]
 
 
 def holders_among(finds: Iterable[Find], home: str) -> Steps[list[_Holder]]:
@@ -169,13 +150,10 @@ def _of_file(
     entry: os.DirEntry[str], holders: list[_Holder], signs: set[re.Pattern[bytes]], scope: Scope
 ) -> list[Need]:
     """A script needs one of the `signs` to be looked at further."""
-    file, ending = entry.path, entry.name.rpartition(".")[2] if "." in entry.name else ""
-    if ending in _PROGRAMS or ending.isdigit():
-        if not _IS_LIBRARY(entry.name) and not os.access(file, os.X_OK):
-            return []
-    elif ending not in _SCRIPTS or not signs:
+    file, name = entry.path, entry.name
+    if not (signs if _IS_SCRIPT(name) else _IS_LIBRARY(name) or os.access(file, os.X_OK)):
         return []
-    text = textfile.read_start(file, _MOST_OF_A_NOTEBOOK if ending == "ipynb" else _MOST_READ)
+    text = textfile.read_start(file, _MOST_OF_A_NOTEBOOK if name.endswith(".ipynb") else _MOST_READ)
     if b"\0" in text[:16]:
         followed = map(exclusions.resolver(scope).follow, binaries.library_paths(file, text))
         places = {place for one in followed if one.status for place in one.places}
@@ -188,11 +166,12 @@ def _of_file(
 
 
 @cache
-def _step(name: bytes) -> re.Pattern[bytes]:
+def _step(name: bytes, may_be_assigned: bool = False) -> re.Pattern[bytes]:
     """Finds it as a step of a path: after a slash, or at the start of a string that is joined on.
 
     The name comes first, because a search for plain text is many times quicker.
     """
-    before = (b"/", rb"[,/+(]['\"]", rb"[,/+(\s]\s['\"]")
+    joined = rb",/+(\[=" if may_be_assigned else rb",/+(\["
+    before = (b"/", rb"[%s]['\"]" % joined, rb"[%s\s]\s['\"]" % joined)
     behind = b"|".join(b"(?<=%s%s)" % (one, re.escape(name)) for one in before)
     return re.compile(rb"%s(?![\w.-])(?:%s)" % (re.escape(name), behind))

@@ -101,6 +101,20 @@ def test_scripts_that_put_the_path_together_still_run_after_a_sweep(home, cc):
     subprocess.run([sys.executable, home / "tools/load.py"], check=True)
 
 
+def test_loader_is_found_by_any_name_and_beside_other_commands(home, cc):
+    targets = builds(home, "dotted after assigned make unused")
+    libraries = {name: target / "debug" for name, target in targets.items()}
+    cc("-o", home / "tools/tool.v2", f"-L{libraries['dotted']}", "-lg", f"-Wl,-rpath,{libraries['dotted']}")
+    files = {
+        "start.sh": f"rm -f log; LD_LIBRARY_PATH={libraries['after']} prog\n",
+        "load.py": 'TOP = "~/code/assigned"\nBUILD = "target"\nCDLL(join(TOP, BUILD, "debug/libg.so"))\n',
+        "Makefile": f"run:\n\tLD_LIBRARY_PATH={libraries['make']} prog\n",
+    }
+    write(home / "tools", files)
+    sweep(home)
+    assert [name for name, target in targets.items() if not target.exists()] == ["unused"]
+
+
 def test_projects_own_loader_counts_once_something_outside_leads_into_the_project(home, cc):
     targets = builds(home, "command service editable unused") | builds(home, "addon imported", "a.node")
     own = 'import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), "target/debug/libg.so"))\n'

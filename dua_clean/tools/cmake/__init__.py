@@ -105,5 +105,6 @@ TOOLS = (
         processes=r"g?make|ninja|cmake|ctest|meson|g?cc|[cg]\+\+|clang.*",
         at_work=_AT_WORK,
         surveyed=("CMakeCache.txt",),
+        load_paths=(("CMakeCache.txt", "CMakeCache.txt"),),
     ),
 )
