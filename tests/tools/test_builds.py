@@ -12,7 +12,7 @@ from dua_clean.system import steps
 from fixtures.build import git, repository, write
 from tests.finders.artifacts.installs import later, tool
 from tests.support.driver import real_tool, run, scan, scope_for, snapshot, sweep
-from tests.tools.cargo import Workspace, toolchain
+from tests.tools.cargo import Workspace, manifest, toolchain
 
 pytestmark = pytest.mark.usefixtures("inline")
 
@@ -115,6 +115,44 @@ def test_work_in_a_target_is_saved_and_is_back_after_a_rebuild(home, cargo_on_pa
     run("rebuild", "--yes")
     tool(home, app.target / "debug/tool")
     assert {name: (app.target / name).read_text() for name in mine} == mine
+
+
+def test_program_that_cargo_did_not_put_there_is_saved_whatever_its_name_and_time(home, cargo_on_path):
+    app = Workspace(home / "code/app")
+    app.cargo("build")
+    copied = shutil.copytree(app.path, home / "code/copy") / "target"  # which has no hard links
+    assert {"debug/tool", "debug/libapp.rlib"}.isdisjoint({*unvouched(app.target), *unvouched(copied)})
+    mine = {"debug/tool", "debug/tool.exe", "debug/libapp.so"}
+    for name in mine:
+        shutil.copy2(shutil.which("true"), app.target / name)
+        shutil.copy2(shutil.which("true"), copied / f"{name}.new")
+        os.rename(copied / f"{name}.new", copied / name)
+    assert mine <= unvouched(app.target) and mine <= unvouched(copied)
+
+
+def test_target_comes_back_with_the_features_that_were_chosen(home, cargo_on_path):
+    features = '[features]\ndefault = ["usual"]\nusual = []\nchosen = ["implied"]\nimplied = []\n'
+    program = 'fn main() { assert!(cfg!(feature = "implied") && !cfg!(feature = "usual")); }'
+    files = {"Cargo.toml": manifest("app", rest=features), "src/main.rs": program, ".gitignore": "target"}
+    project = repository(home / "code/app", files)
+    tool(project, toolchain() / "bin/cargo", "build", "--no-default-features", "--features", "chosen")
+    sweep(project)
+    assert "--no-default-features --features chosen\n" in run("rebuild", "--yes").stdout
+    tool(home, project / "target/debug/app")
+
+
+def test_build_stays_while_one_that_stays_is_configured_with_it(home):
+    library, app = home / "code/library", home / "code/app"
+    start = "cmake_minimum_required(VERSION 3.14)\nproject(one NONE)\n"
+    exporting = start + 'file(WRITE ${CMAKE_BINARY_DIR}/fConfig.cmake "")\n'
+    repository(library, {"CMakeLists.txt": exporting, ".gitignore": "build"})
+    repository(app, {"CMakeLists.txt": start + "find_package(f REQUIRED)\n", ".gitignore": "build"})
+    tool(library, "cmake", "-B", "build")
+    tool(app, "cmake", "-B", "build", f"-Df_DIR={library}/build")
+    [reason, *_] = sweep(library)[library / "build"]["reasons"]
+    assert reason == f"referenced: {app}/build/CMakeCache.txt depends on it"
+    sweep(home / "code")
+    assert not (library / "build").exists() and not (app / "build").exists()
 
 
 def test_cargos_build_dir_comes_back_in_its_place(home, cargo_on_path):

@@ -13,7 +13,7 @@ from dua_clean.model.visit import Visit
 from dua_clean.system import formats, markers, textfile
 from dua_clean.tools.rust.settings import Places, Settings
 from dua_clean.tools.shared.records import LARGEST
-from dua_clean.tools.shared.way_back import AFTER_INSTALLS, WayBack, has, spelt_from, text_of
+from dua_clean.tools.shared.way_back import AFTER_INSTALLS, WayBack, has, spelt_from, table, text_of
 
 _PROFILES = {"debug": (), "release": ("--release",)}
 _PLATFORM = re.compile(r"(x86_64|i.86|aarch64|arm|thumb|wasm|riscv|powerpc|s390x|xtensa)\w*-[\w.-]+")
@@ -42,13 +42,39 @@ def way_back(find: Find, visit: Visit) -> WayBack | None:
     elif name != "target" or find.path != places.target:
         words += ("--target-dir", name)
     platforms = ["", *sorted(filter(_PLATFORM.fullmatch, os.listdir(find.path)))]
-    steps = tuple(
-        Step((*words, *options, *(("--target", platform) if platform else ())), project, tuple(env))
+    builds = {
+        directory: Step(
+            (*words, *options, *(("--target", platform) if platform else ())), project, tuple(env)
+        )
         for platform in platforms
         for profile, options in _profiles(project).items()
-        if has(f"{find.path}/{platform}", profile)
-    ) or (Step(tuple(words), project, tuple(env)),)
-    return WayBack(steps, lambda: Recipe(steps, stage=AFTER_INSTALLS, unpack_first=True))
+        if os.path.lexists(directory := os.path.join(find.path, platform, profile))
+    } or {find.path: Step(tuple(words), project, tuple(env))}
+
+    def recipe() -> Recipe:
+        steps = (step._replace(words=(*step.words, *_features(at, project))) for at, step in builds.items())
+        return Recipe(tuple(steps), stage=AFTER_INSTALLS, unpack_first=True)
+
+    return WayBack(tuple(builds.values()), recipe)
+
+
+def _features(profile: str, project: str) -> Iterator[str]:
+    """The options that choose those of the last build of the project's own package."""
+    from dua_clean.tools.rust import units  # a listing never needs them
+
+    try:
+        manifest = formats.toml(text_of(f"{project}/Cargo.toml"))
+    except ValueError:
+        return
+    name, declared = formats.at(manifest, "package", "name"), table(manifest.get("features"))
+    own = (one for one in units.of(profile) if one.package == name and one.number is not None)
+    built = (one for one in own if paths.name(one.record).startswith(("bin-", "lib-")))
+    if last := max(built, key=lambda one: one.finished, default=None):
+        if "default" in declared and "default" not in last.features:
+            yield "--no-default-features"
+        implied = {other for one in last.features for other in declared.get(one, ())}
+        if chosen := [one for one in last.features if one in declared and one not in {"default", *implied}]:
+            yield from ("--features", ",".join(chosen))
 
 
 def _is_build_dir(path: str, places: Places) -> bool:

@@ -21,6 +21,7 @@ from dua_clean.tools.shared.way_back import has
 
 _HASH = re.compile(r"-([0-9a-f]{16})(?:\.|$)")
 _FIRST_WORD = re.compile(rb"(?:[^\\ \n]+|\\.)*")
+_FEATURE = re.compile(r'"(\w[\w.+-]*)"')
 _LOCKS = (".cargo-lock", ".cargo-build-lock")
 _RUN_FILES = ("output", "stdout", "stderr", "root-output", "invoked.timestamp")
 
@@ -28,6 +29,7 @@ _RUN_FILES = ("output", "stdout", "stderr", "root-output", "invoked.timestamp")
 class _Record(msgspec.Struct):
     rustc: int
     deps: list[list[int | str | bool]]
+    features: str = "[]"  # a list, spelt as in JSON
 
 
 class DepInfo(NamedTuple):
@@ -50,6 +52,7 @@ class Unit(NamedTuple):
     entries: tuple[str, ...]  # what is in its directory of output, or has its hash in a shared one
     dep_info: DepInfo | None
     is_moved: bool  # it was built at another path, so a copy may have changed its times
+    features: tuple[str, ...] = ()
 
     @property
     def is_run(self) -> bool:
@@ -137,6 +140,7 @@ def _read(
         entries=tuple(entries),
         dep_info=dep_info,
         is_moved=dep_info is not None and not _was_written_here(dep_info, profile),
+        features=tuple(_FEATURE.findall(said.features)),
     )
 
 
@@ -201,7 +205,9 @@ def _add_what_the_compiler_wrote(unit: Unit, dep_info: DepInfo, files: Files) ->
     for entry in unit.entries:
         name = paths.name(entry)
         if name in claimed or (stem in name and name.endswith(split_off)):
+            # A build that failed has started after the last one finished.
+            earliest = unit.started if name in claimed and unit.started <= unit.finished else 0
             for path, status in files_below(entry):
-                if unit.is_moved or status.st_mtime_ns <= unit.finished:
+                if unit.is_moved or earliest <= status.st_mtime_ns <= unit.finished:
                     is_note = path == dep_info.path or not status.st_size  # as a program's `.rmeta` is
                     (files.private if is_note else files.outputs).append(path)
