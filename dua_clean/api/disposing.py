@@ -63,7 +63,7 @@ class Disposal:
         finally:
             if is_real:
                 stayed = [*self.chosen, *(one for one in self.kept if not display.has_nothing_dead(one))]
-                self.run.record(self._command, [*self.dropped, *self.results], stayed, remark)
+                self.run.record(self._command, [*self.dropped, *self.results], stayed, remark, self.plan)
 
     def stores_trimmed_after(self) -> list[Candidate]:
         return self.run.stores_to_trim(self.plan)

@@ -89,6 +89,7 @@ def history(host: Host, whole: bool = False) -> list[PastBatch]:
         return batches.setdefault(name, PastBatch(name, moment))
 
     begun: dict[str, dict[str, Any]] = {}
+    removed: set[tuple[str, str]] = set()
     lines = [*journal.newest_first(host, None if whole else _HISTORY_BYTES)]
     lines += journal.newest_first(host, name=journal.QUIET)
     for record in journal.parse(reversed(lines)):
@@ -98,7 +99,11 @@ def history(host: Host, whole: bool = False) -> list[PastBatch]:
             begun[paths.name(str(record.get("tombstone")))] = record
         elif record.get("hadContent") and paths.name(record["path"]) in begun:
             first = begun.pop(paths.name(record["path"]))  # an interrupted removal, which a later run ended
+            if (first["batch"], first["path"]) in removed:
+                continue  # it went in place, since there was no room for its tombstone
             record = first | {"event": "purged" if paths.within(first["path"], host.state_dir) else "removed"}
+        if record["event"] == "removed":
+            removed.add((record["batch"], record["path"]))
         if record["event"] in _EVENTS:
             sizes = journal.size_in(record), journal.size_in(record, "freedBytes")
             entry = PastEntry(record["path"], record["event"], *sizes)

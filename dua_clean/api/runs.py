@@ -181,15 +181,24 @@ class Run(ExitStack):
         ]
 
     def record(
-        self, command: str, results: Sequence[Result], stayed: Iterable[Candidate], remark: str = ""
+        self,
+        command: str,
+        results: Sequence[Result],
+        stayed: Iterable[Candidate],
+        remark: str = "",
+        plan: Iterable[Item] = (),
     ) -> None:
         """Enters a real run in the history, even if it changed nothing. `remark` says why it ended early."""
         from dua_clean.disposal import journal, run_record  # a listing never needs them
 
         batch = self.disposer.journal.batch if self.disposer else journal.new_batch()
+        results = [*results, *(self.disposer.results if self.disposer else ())]
         tried = {result.path for result in results}
         untried = (one for one in stayed if one.path not in tried)
-        run_record.write(self.scope.host, batch, command, results, untried, remark)
+        cut_short = {item.candidate.path: "not reached" for item in plan}
+        cut_short |= dict.fromkeys(self.disposer.deleter.under_way if self.disposer else (), "unfinished")
+        cut_short = {path: word for path, word in cut_short.items() if path not in tried}
+        run_record.write(self.scope.host, batch, command, results, untried, remark, cut_short)
         if self.disposer and self.disposer.shared.alone:
             journal.make_room(self.scope.host, journal.MAIN)
 

@@ -34,9 +34,13 @@ class Deleter:
     def __init__(self, pool: Pool, journal: Journal) -> None:
         self._pool = pool
         self.journal = journal
-        self.pending = 0
+        self.under_way: set[str] = set()  # by the paths that they had
         self.expects_more = False  # small ones follow at once, so several can share each task
         self._gathered: list[tuple[Steps[Ending], Done]] = []
+
+    @property
+    def pending(self) -> int:
+        return len(self.under_way)
 
     def bury(
         self,
@@ -109,10 +113,10 @@ class Deleter:
             return Ending(None, tombstone)
 
         def end(ending: Ending) -> None:
-            self.pending -= 1
+            self.under_way.discard(origin or place)
             done(ending)
 
-        self.pending += 1
+        self.under_way.add(origin or place)
         self._pool.expect_disk_waits()
         if self.expects_more:
             self._gathered.append((removal(), end))

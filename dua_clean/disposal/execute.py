@@ -72,7 +72,8 @@ class Disposer:
         self._acts = Acts(
             checker.scope, self.pool, self.deleter, self._archives, self.recipes, checker.last_check
         )
-        self._results, self.warnings = self._acts.results, self._acts.warnings
+        self.results = self._acts.results  # those that have not been given yet
+        self.warnings = self._acts.warnings
         self._used_before: dict[int, tuple[str, int]] = {}
 
     def __enter__(self) -> Self:
@@ -109,7 +110,7 @@ class Disposer:
             candidates, vouched = zip(*map(self._outlook.of, members), strict=True)
             unit = outlook.staying(candidates) or self._check_together(members)
             if not all(member.ready or member.status is Status.GONE for member in unit):
-                self._results += map(Result.stopped, unit)
+                self.results += map(Result.stopped, unit)
                 continue
             recipes = {member.path: member.find.recipe for member in unit}
             for item, its_files in zip(members, vouched, strict=True):
@@ -130,9 +131,9 @@ class Disposer:
                 self._used_before[device] = (directory, mounts.disk_of(directory).used_bytes)
 
     def _results_until(self, pending: int) -> Iterator[Result]:
-        while self._results or self.deleter.pending > pending:
-            if self._results:
-                yield self._results.popleft()
+        while self.results or self.deleter.pending > pending:
+            if self.results:
+                yield self.results.popleft()
             else:
                 self.deleter.wait(self.deleter.pending - 1)
 
@@ -171,4 +172,4 @@ class Disposer:
             self._checker.begin_last_checks()
         else:
             candidate = candidate.with_reasons(hold(Code.STALE, "its verdict kept growing too old to act on"))
-        self._results.append(Result.stopped(candidate))
+        self.results.append(Result.stopped(candidate))

@@ -1,7 +1,7 @@
 """The journal's line on a whole run: its command, its totals, and what stayed and why."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from dua_clean.disposal import journal
 from dua_clean.model.candidate import Candidate, Outcome, Result, largest_first
@@ -15,9 +15,22 @@ _LONGEST = 400
 
 
 def write(
-    host: Host, batch: str, command: str, results: Sequence[Result], stayed: Iterable[Candidate], remark: str
+    host: Host,
+    batch: str,
+    command: str,
+    results: Sequence[Result],
+    stayed: Iterable[Candidate],
+    remark: str,
+    cut_short: Mapping[str, str],
 ) -> None:
-    """`stayed` are those that were not tried. Only the largest are named, and the rest are counted."""
+    """`stayed` are those that were not tried. Only the largest are named, and the rest are counted.
+
+    `cut_short` has a word for each path that was to go when the run was interrupted.
+    """
+
+    def verdict(candidate: Candidate) -> str:
+        return cut_short.get(candidate.path) or ("not chosen" if candidate.proven else str(candidate.verdict))
+
     tried = [result for result in results if result.disposed or result.outcome is Outcome.FAILED]
     stopped = (
         result.candidate for result in results if not result.disposed and result.outcome is not Outcome.FAILED
@@ -32,20 +45,16 @@ def write(
         "run",
         path="",
         command=command[: 4 * _LONGEST],
-        totals=Counter(str(result.outcome) for result in tried) + Counter(map(_verdict, kept)),
+        totals=Counter(str(result.outcome) for result in tried) + Counter(map(verdict, kept)),
         freedBytes=Totals(removed).reclaim,
         stayed=[
-            {"path": one.path, "status": _verdict(one), "sizeBytes": one.usage.size, "reason": _reason(one)}
+            {"path": one.path, "status": verdict(one), "sizeBytes": one.usage.size, "reason": _reason(one)}
             for one in kept[:_MOST_NAMED]
         ],
         remark=remark,
     )
     if not tried:
         journal.make_room(host, name)
-
-
-def _verdict(candidate: Candidate) -> str:
-    return "not chosen" if candidate.proven else str(candidate.verdict)
 
 
 def _reason(candidate: Candidate) -> str:

@@ -93,7 +93,8 @@ def unfinished(
 ) -> list[Tombstone]:
     """The tombstones that the journal names and that still stand, oldest first.
 
-    If they were far to seek, a checkpoint that lists them is written `into` it. No other run may be at work.
+    Written `into` it are the ends that it lacks and, if they were far to seek, a checkpoint that lists them.
+    No other run may be at work then.
     """
     read = 0
 
@@ -105,19 +106,30 @@ def unfinished(
 
     lines = journal.newest_first(scope.host, most_bytes)
     found: dict[str, Tombstone] = {}
-    resolver = None
+    unrecorded, resolver = [], None
     for named in _named(counted(lines) if into else lines):
         resolver = resolver or exclusions.resolver(scope)
         try:
             resolver.require(named.path)
             if os.path.lexists(named.path) and _is_ours(named.path, scope.host.uid):
                 found[named.path] = named
+            elif into and _has_ended(named):
+                unrecorded.append(named.path)
         except NoAnswer as error:
             found[named.path] = named._replace(out_of_reach=display.cause(error))
     standing = list(reversed(found.values()))
+    if into:
+        for path in unrecorded:
+            into.write("finished", path=path, tombstone=path, hadContent=True)
     if into and read > RECENT // 2:
         into.write("checkpoint", path="", unfinished={one.path: one.origin for one in standing})
     return standing
+
+
+def _has_ended(tombstone: Tombstone) -> bool:
+    """Its run was stopped between the last step and the line that says so."""
+    is_gone = not os.path.lexists(tombstone.path) and not os.path.lexists(tombstone.origin)
+    return is_gone and os.path.isdir(paths.parent(tombstone.path))
 
 
 def _named(newest_first: Iterable[bytes]) -> Iterator[Tombstone]:

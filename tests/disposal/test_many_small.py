@@ -2,10 +2,11 @@
 
 import pytest
 
-from dua_clean.disposal import order, salvage
+from dua_clean import api
+from dua_clean.disposal import acts, execute, order, salvage
 from fixtures.build import repository, write
 from tests.disposal.salvaged import before_call, bytecode, saved
-from tests.support.driver import codes, patched, sweep
+from tests.support.driver import codes, patched, run, sweep
 
 # The first disposal stages a file in another cache, and every look at the disk is noted.
 _CODE = """
@@ -54,3 +55,25 @@ def test_long_run_shares_its_tasks_and_a_failure_to_save_keeps_only_its_own(home
     assert [path for path in home.glob("p*/*") if path.is_dir()] == [caches[7]]
     wanted = {cache / "mine.pyc": b"work %d" % n for n, cache in enumerate(caches) if n != 7}
     assert dict(saved()) == wanted
+
+
+def test_history_of_an_interrupted_run_has_every_removal_and_says_what_was_not_reached(home, monkeypatch):
+    heard = []
+
+    def interrupt_at_the_fifth(*_):
+        heard.append(True)
+        if len(heard) == 5:
+            raise KeyboardInterrupt
+
+    caches = [bytecode(home / f"p{n:03}") for n in range(40)]
+    with monkeypatch.context() as interrupting:
+        interrupting.setattr(order, "_MANY_SMALL", 10)
+        interrupting.setattr(execute, "_MOST_SMALL_PENDING", 20)
+        before_call(interrupting, acts.Acts, "_deleted", interrupt_at_the_fifth)
+        run("--apply", "--yes", home, expect=130)
+    run("purge", "--yes")
+    [batch] = [one for one in api.history() if one.command]
+    assert batch.totals.keys() == {"removed", "unfinished", "not reached"}
+    assert sum(batch.totals.values()) == 40
+    gone = [str(cache) for cache in caches if not cache.exists()]
+    assert sorted(one.path for one in batch.entries) == gone
