@@ -7,7 +7,7 @@ from contextlib import suppress
 from dua_clean.api import settings
 from dua_clean.api.runs import Run
 from dua_clean.disposal import rebuild, recipes, salvage, tombstones
-from dua_clean.disposal.rebuild import Rebuilt, is_back
+from dua_clean.disposal.rebuild import Rebuilt, is_back, leader
 from dua_clean.disposal.recipes import Saved as Rebuild
 from dua_clean.disposal.salvage import Archive
 from dua_clean.model import paths
@@ -16,7 +16,17 @@ from dua_clean.model.options import Scope
 from dua_clean.system import config
 from dua_clean.system.resolver import Resolver
 
-__all__ = ["Rebuild", "Rebuilt", "back_again", "batches_with_recipes", "follow", "is_back", "run", "select"]
+__all__ = [
+    "Rebuild",
+    "Rebuilt",
+    "back_again",
+    "batches_with_recipes",
+    "follow",
+    "is_back",
+    "leader",
+    "run",
+    "select",
+]
 
 _LATELY = 20  # batches
 
@@ -46,12 +56,19 @@ def select(host: Host, target: str | None, warn: Callable[[str], object] = str) 
         batches = [target] if target else batches[-1:]
     else:
         places = [typed := settings.physical_parent(target, host), os.path.realpath(typed)]
-    newest, errors = {}, []
+    newest, others, errors = {}, {}, []
     for saved in (saved for batch in batches for saved in recipes.load(host, batch)):
         if isinstance(saved, InputError):
             errors.append(saved)
         elif paths.nearest(saved.path, places) or (saved.project and paths.nearest(saved.project, places)):
             newest[saved.path] = saved
+        else:
+            others[saved.path] = saved
+    # The steps for one member of a workspace make all of it.
+    chosen = {(saved.batch, saved.recipe.steps) for saved in newest.values() if saved.recipe}
+    newest |= {
+        path: one for path, one in others.items() if one.recipe and (one.batch, one.recipe.steps) in chosen
+    }
     if errors and not newest:
         raise errors[-1]
     if target and not newest:

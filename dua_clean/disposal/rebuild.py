@@ -59,6 +59,11 @@ def is_back(saved: Saved) -> str | None:
     return None
 
 
+def leader(members: list[Saved]) -> Saved:
+    """Whose steps are run. In a workspace, only the root's recipe has those that count on the salvage."""
+    return next((saved for saved in members if saved.recipe and saved.recipe.with_salvage), members[0])
+
+
 def follow(host: Host, selected: Iterable[Saved], may_ask: bool = False) -> Iterator[str | Rebuilt]:
     """One result for each, after the lines that its tools wrote. Those are safe to show."""
     alike: dict[tuple[Step, ...], list[Saved]] = {}  # the members of a workspace have the same steps
@@ -161,9 +166,7 @@ class _Rebuild:
 
     def _steps(self) -> Generator[str, None, _Ending]:
         passed_over: list[_Failure] = []
-        # In a workspace, only the root's recipe has steps that count on the salvage.
-        chosen = (saved.steps for saved in self._members if saved.recipe and saved.recipe.with_salvage)
-        for step in next(chosen, self._recipe.steps):
+        for step in leader(self._members).steps:
             if os.path.lexists(step.unless):
                 continue
             if (failure := (yield from self._try(step.words, step))) is None:

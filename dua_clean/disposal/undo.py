@@ -25,6 +25,7 @@ class Restored(NamedTuple):
     outcome: str  # `restored`, `unpacked`, `refused`, or `gone` if another run restored or purged it first
     size_bytes: int
     reasons: tuple[str, ...] = ()  # why it stays in quarantine, or what was not unpacked
+    notes: tuple[str, ...] = ()  # on the copies that only a rebuild can make again
 
 
 def select(host: Host, name: str | None, wanted: tuple[str, ...] = ()) -> list[tuple[Batch, Item]]:
@@ -77,12 +78,14 @@ def unpack(host: Host, name: str | None, wanted: tuple[str, ...], directory: str
         )
     made: set[str] = set()
     for one in dict.fromkeys(chosen):
+        notes: list[str] = []
         try:
-            problems = unpacking.under(one.file, directory, made)
+            problems = unpacking.under(one.file, directory, made, notes.append)
         except OSError as error:
             problems = [display.cause(error)]
         place = paths.child(directory, one.path[1:]) if one.path else one.file
-        yield Restored(place, "refused" if problems else "unpacked", one.size, (*problems, *unprotected))
+        outcome = "refused" if problems else "unpacked"
+        yield Restored(place, outcome, one.size, (*problems, *unprotected), tuple(notes))
 
 
 def _remember(host: Host, places: list[str]) -> None:

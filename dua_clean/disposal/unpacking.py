@@ -6,7 +6,7 @@ import stat
 import sys
 import tarfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from decimal import Decimal
 from functools import partial
 from typing import BinaryIO, cast
@@ -34,8 +34,8 @@ def over_its_place(file: str, wanted: Callable[[str], bool], outdated: Callable[
     with Cursor(paths.parent(origin)) as cursor:
         target = _Target(cursor, paths.parent(origin), may_replace=True)
         target.unpack(file, origin, paths.name(origin), wanted)
-        for copy in record["copies"]:
-            if paths.is_normal(f"/{copy.name}") and wanted(copy.name):
+        for copy in _copies(record):
+            if wanted(copy.name):
                 target.copy(copy, joined(paths.name(origin), copy.name), outdated)
         for touch in record.get("touches", ()):
             if paths.is_normal(f"/{touch.name}") and wanted(touch.name):
@@ -43,22 +43,30 @@ def over_its_place(file: str, wanted: Callable[[str], bool], outdated: Callable[
     return target.problems
 
 
-def under(file: str, directory: str, also_replace: set[str]) -> list[str]:
+def under(file: str, directory: str, also_replace: set[str], outdated: Callable[[str], object]) -> list[str]:
     """By full path. Only the names in `also_replace` are replaced, and those that it makes join them."""
-    origin = archive.record_of(file)["path"]
+    record = archive.record_of(file)
+    origin = record["path"]
     moves.announce(paths.child(directory, origin[1:]))
     ownership.make_directories(directory)
     ownership.make_directories(paths.child(directory, origin.split("/")[1]))  # private, as home may have been
     with Cursor(directory) as cursor:
         target = _Target(cursor, directory, may_replace=False, made=also_replace)
         target.unpack(file, origin, origin[1:], lambda _: True)
+        for copy in _copies(record):
+            target.copy(copy, joined(origin[1:], copy.name), outdated)
     return target.problems
+
+
+def _copies(record: archive.Record) -> list[Copy]:
+    return [copy for copy in record["copies"] if paths.is_normal(f"/{copy.name}")]
 
 
 class _Target:
     def __init__(self, cursor: Cursor, path: str, may_replace: bool, made: set[str] | None = None) -> None:
         self._cursor, self._path, self._may_replace = cursor, path, may_replace
         self._made = set() if made is None else made
+        self._directories: set[str] = set()  # nothing else is in their places
         self.problems: list[str] = []
 
     def unpack(self, file: str, origin: str, start: str, wanted: Callable[[str], bool]) -> None:
@@ -74,7 +82,7 @@ class _Target:
                 name = joined(start, below)
                 if below and not wanted(below):
                     continue
-                with self._noting(name), self._above(name) as above:
+                with self._noting(name), self._cleared_to(name, member.isdir()) as above:
                     if not member.isdir():
                         make = partial(_make, members, member, above, partial(self._mark, name, member))
                         self._place(name, above, make, member.linkname)
@@ -95,7 +103,7 @@ class _Target:
             if not _has_content(copy.source, copy):
                 outdated(f"{copy.name} was a copy of {copy.source}, which has changed or gone")
                 return
-            with self._above(name) as above:
+            with self._cleared_to(name, False) as above:
                 self._place(name, above, partial(_copy, copy.source, above, copy.mode, copy.modified))
 
     def touch(self, touch: Touch, name: str) -> None:
@@ -133,11 +141,25 @@ class _Target:
             os.unlink(_DRAFT, dir_fd=above)
         try:
             make()
+            if self._may_replace and _is_directory(paths.name(name), above):
+                shutil.rmtree(paths.name(name), dir_fd=above)  # a package, where a person had put a link
             os.rename(_DRAFT, paths.name(name), src_dir_fd=above, dst_dir_fd=above)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(_DRAFT, dir_fd=above)
         self._made.add(name)
+
+    def _cleared_to(self, name: str, is_directory: bool) -> AbstractContextManager[int]:
+        """As `_above`. A new link or file makes way where a person had put a directory."""
+        steps = name.split("/") if self._may_replace else []
+        for depth in range(1, len(steps) - (not is_directory)):
+            directory = "/".join(steps[: depth + 1])
+            if directory not in self._directories and directory not in self._made:
+                with self._above(directory) as above:
+                    if moves.exists(steps[depth], above) and not _is_directory(steps[depth], above):
+                        os.unlink(steps[depth], dir_fd=above)
+                self._directories.add(directory)
+        return self._above(name)
 
     @contextmanager
     def _above(self, name: str) -> Iterator[int]:
@@ -152,6 +174,10 @@ class _Target:
         except OSError as error:
             error.filename = paths.child(self._path, name)
             self.problems.append(f"{error.filename}: {error.strerror or error.args[0]}")
+
+
+def _is_directory(name: str, above: int) -> bool:
+    return moves.exists(name, above) and stat.S_ISDIR(os.lstat(name, dir_fd=above).st_mode)
 
 
 def _make(members: tarfile.TarFile, member: tarfile.TarInfo, above: int, mark: Callable[[int], None]) -> None:

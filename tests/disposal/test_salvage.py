@@ -50,6 +50,16 @@ def test_no_salvage_saves_nothing(home):
     assert not modules.exists() and not archives()
 
 
+def test_restore_makes_a_copy_again_or_says_what_it_was_a_copy_of(home):
+    source = {"package.json": "{}", ".gitignore": "node_modules", "a": noise(50_000), "b": noise(60_000)}
+    copies = {"x/first": noise(50_000), "x/second": noise(60_000), "x/small": "s"}
+    modules = write(repository(home / "p", source) / "node_modules", copies)
+    run(*SWEEP)
+    write(home / "p", {"b": "changed"})
+    assert "x/second was a copy of ~/p/b" in run("restore", "--to", "saved").stdout.replace(str(home), "~")
+    assert (home / f"saved{modules}/x/first").read_bytes() == noise(50_000)
+
+
 def test_large_copy_of_a_committed_file_is_not_saved_and_still_comes_back(home):
     source = {"package.json": "{}", ".gitignore": "node_modules", "font.bin": noise(50_000), "small": "s"}
     copies = {"a/font": noise(50_000), "a/other": noise(50_000)[::-1], "a/small": "s"}

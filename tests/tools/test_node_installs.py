@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from fixtures.build import git, write
-from tests.support.driver import run, sweep
+from fixtures.build import backdate, git, write
+from tests.support.driver import real_tool, run, sweep
 from tests.tools.node_registry import commit, installed, loads, manage, tarball
 
 pytestmark = pytest.mark.usefixtures("inline")
@@ -134,6 +134,45 @@ def test_workspace_goes_and_comes_back_as_one(home, registry):
     assert "bulk.bin" not in [file.name for file in saved(home)]
     rebuilt(project)
     assert loads(project, "left") + loads(project / "apps/member", "left") == ["left 1.0.0", "left 2.0.0"]
+
+
+@pytest.mark.parametrize("asked", [".", "apps/member"])
+def test_edit_in_a_workspaces_member_comes_back_with_the_whole_install(home, registry, asked):
+    member = {"name": "member", "version": "1.0.0", "dependencies": {"left": "2.0.0"}}
+    project = write(home / "code/app", {"apps/member/package.json": json.dumps(member)})
+    modules = installed(project, "npm", dependencies={"left": "1.0.0"}, workspaces=["apps/*"])
+    edit_unseen(modules / "left/index.js")
+    backdate(
+        write(project, {"apps/member/node_modules/left/index.js": "module.exports = 'members'"}) / "apps"
+    )
+    assert len(sweep(project)) == 2 and not modules.exists()
+    rebuilt(project / asked)
+    assert loads(project, "left") + loads(project / "apps/member", "left") == ["mine 1.0.0", "members"]
+
+
+def test_link_in_a_packages_place_and_directory_in_a_files_place_come_back(home, registry):
+    modules = installed(project := home / "code/app", "npm", dependencies={"left": "1.0.0", "right": "1.0.0"})
+    (modules / "left").rename(project / "fork")
+    (modules / "left").symlink_to("../fork")
+    commit(project)
+    (modules / "right/bulk.bin").unlink()
+    write(modules, {"right/bulk.bin/inner/notes": "mine"})
+    sweep(project, "--allow-review", "--mode", "delete")
+    assert not modules.exists()
+    rebuilt(project)
+    assert os.readlink(modules / "left") == "../fork" and (project / "fork/bulk.bin").exists()
+    assert (modules / "right/bulk.bin/inner/notes").read_text() == "mine"
+
+
+def test_yarn_1_is_not_let_at_a_lockfile_of_berry(home, registry):
+    first = real_tool("yarn")
+    (link := Path(os.environ["TMPDIR"], "bin/yarn")).unlink()
+    modules = installed(project := home / "code/app", "berry", dependencies={"left": "1.0.0"})
+    sweep(project)
+    link.unlink()
+    link.symlink_to(first)
+    assert "failed" in run("rebuild", "--yes", expect=1).stdout
+    assert git(project, "status", "--porcelain") == "" and not (modules / "left").exists()
 
 
 def test_shrinkwrap_is_followed_without_npm_ci(home, registry):

@@ -26,11 +26,12 @@ def rebuild(request: Request, host: Host, console: Console) -> int:
     else:
         # Directories with the same steps, such as those of a workspace, are shown once.
         with_salvage = {one.path for one in selected if one.salvage}
-        alike: dict[tuple[str, ...], list[Rebuild]] = {}
+        alike: dict[tuple[object, ...], list[Rebuild]] = {}
         for one in selected:
-            alike.setdefault(() if rebuilding.is_back(one) else tuple(one.lines), []).append(one)
-        for lines, members in alike.items():
-            _show(members, lines, console)
+            its_steps = one.recipe.steps if one.recipe else tuple(one.lines)
+            alike.setdefault(() if rebuilding.is_back(one) else its_steps, []).append(one)
+        for steps, members in alike.items():
+            _show(members, rebuilding.leader(members).lines if steps else [], console)
             for message in rebuilding.follow(host, members, os.isatty(0)) if request.yes else ():
                 if isinstance(message, str):
                     console.lines(console.paint(f"  {message}", "dim"))
@@ -41,13 +42,13 @@ def rebuild(request: Request, host: Host, console: Console) -> int:
                 elif message.outcome == "rebuilt" or message.path in with_salvage:
                     console.lines(_result_line(message, console))
         if not request.yes and any(
-            lines and (its[0].recipe or its[0].is_built) for lines, its in alike.items()
+            steps and (its[0].recipe or its[0].is_built) for steps, its in alike.items()
         ):
             console.prose(f"Dry run: nothing was changed. To run the steps: {request.again_with('--yes')}")
     return int(bool(problems) or not all(result.ok for result in results))
 
 
-def _show(members: list[Rebuild], lines: tuple[str, ...], console: Console) -> None:
+def _show(members: list[Rebuild], lines: list[str], console: Console) -> None:
     shown = members if lines and members[0].recipe else members[:_MOST_PATHS]
     console.lines(*(console.paint(console.path(one.path), "bold") for one in shown))
     if len(members) > len(shown):

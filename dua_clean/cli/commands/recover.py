@@ -14,6 +14,8 @@ def restore(request: Request, host: Host, console: Console) -> int:
     entries = []
     for one in recovery.restore(scope, request.target, request.paths, request.to):
         entries.append({"path": one.path, "outcome": one.outcome, "reasons": one.reasons})
+        if one.notes:
+            entries[-1]["notes"] = one.notes
         if not request.json:
             _show(one, request.to is not None, console)
     for sentence in recovery.unfinished(host) if request.to is not None else ():
@@ -34,7 +36,8 @@ def _show(one: recovery.Restored, is_salvage: bool, console: Console) -> None:
     said = [console.sentence(reason) for reason in one.reasons]
     if is_salvage:
         start = "not unpacked: " if one.outcome == "refused" else ""
-        console.lines(line, *(f"{'':<21}{start}{reason}" for reason in said[:_MOST_PROBLEMS]))
+        said = [*(start + reason for reason in said), *map(console.sentence, one.notes)]
+        console.lines(line, *(f"{'':<21}{sentence}" for sentence in said[:_MOST_PROBLEMS]))
         if len(said) > _MOST_PROBLEMS:
             console.lines(f"{'':<21}and {len(said) - _MOST_PROBLEMS:,} more")
     elif one.outcome == "gone":

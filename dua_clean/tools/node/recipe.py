@@ -33,6 +33,8 @@ def recipe(install: Install, plain: Step, modules: str) -> Recipe:
         with_salvage = past_dead_urls(with_salvage[0])
     files = tuple(one_offs.files)
     before, after = [], list(_links_by_hand(install.root))
+    if install.manager is yarn.BERRY:  # Yarn 1 lacks this command, and would rewrite the lockfile
+        before.append(Step(("yarn", "plugin", "runtime"), install.root, _NO_PIN))
     is_lockless_pnpm = install.manager is pnpm.INSTALLER and not install.lockfile
     if is_lockless_pnpm and (current := text_of(f"{install.root}/{pnpm_store.CURRENT_LOCK}", LARGEST)):
         files += (("lock.yaml", current),)  # which pnpm follows where the project has none
