@@ -40,7 +40,7 @@ def test_quiet_runs_take_bounded_room_and_push_out_no_removal(home):
     modules = projects.node(home / "a")
     sweep(home)
     for number in range(3000):
-        run_record.write(Host.current(), f"29991231-000000-{number:06d}", "dua-clean --apply", [], [], "")
+        run_record.write(Host.current(), f"29991231-000000-{number:06d}", "dua-clean --apply", [], [], "", {})
     assert sum(file.stat().st_size for file in (home / STATE).glob("*.jsonl*")) < 300_000
     first, *_, last = api.history()
     assert first.entries[0].path == str(modules) and last.batch.endswith("002999")
