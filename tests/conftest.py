@@ -20,8 +20,8 @@ from tests.support import forked
 
 @pytest.hookimpl(wrapper=True)
 def pytest_xdist_auto_num_workers():
-    """One more than there are processors, since some tests wait for a time-out or for the screen."""
-    return (yield) + 1
+    """More than there are processors, since many tests wait for a time-out, a tool or the screen."""
+    return (yield) + 3
 
 
 def pytest_collection_finish():

@@ -69,7 +69,7 @@ def node(project, manager):
     return project / "node_modules", (project / "node_modules/left/index.js").resolve()
 
 
-def python(project, installer, name=".venv"):
+def python(project, installer, name=".venv", seeded=True):
     files = wheel("left") | wheel("extra") | {".gitignore": f"/{name}\n"}
     if installer == "uv":
         source = '[tool.uv.sources]\nleft = { path = "vendor/left-1.0-py3-none-any.whl" }\n'
@@ -79,8 +79,9 @@ def python(project, installer, name=".venv"):
         committed(project)
     else:
         repository(project, files | {"requirements.txt": "--no-index\n--find-links vendor\nleft\n"})
-        tool(project, sys.executable, "-m", "venv", name)
-        tool(project, project / name / "bin/pip", "install", "-r", "requirements.txt")
+        tool(project, sys.executable, "-m", "venv", name, *([] if seeded else ["--without-pip"]))
+        pip = [project / name / "bin/pip"] if seeded else [sys.executable, "-m", "pip", "--python", name]
+        tool(project, *pip, "install", "-r", "requirements.txt")
     return project / name, next((project / name).glob("lib/*/site-packages/left/__init__.py"))
 
 

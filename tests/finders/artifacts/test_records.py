@@ -78,7 +78,7 @@ def test_patch_that_the_project_applies_again_is_no_ones_work(home):
 
 
 def test_virtualenv_of_any_name_is_proven_until_something_is_put_in_it(home):
-    environment, _ = python(home / "code/app", "pip", "venv311")
+    environment, _ = python(home / "code/app", "pip", "venv311", seeded=False)
     other = shutil.copytree(environment, environment.with_name(".venv-dev"), symlinks=True)
     write(environment.parent, {".git/info/exclude": ".venv-dev"})
     assert verdicts(home) == {environment: "ready", other: "ready"}
