@@ -17,7 +17,9 @@ _BUCKETS = (
 _MARKS = (
     "**/*.dist-info/RECORD*", "/pyvenv.cfg", "/CACHEDIR.TAG", "/.gitignore", "/.lock", "/lib64",
     "/bin/python*", "/bin/activate*", "/bin/*.bat", "/lib/*/site-packages/_virtualenv.*",
+    "/build/lib*/", "/build/temp.*/", "/target/release/", "/target/wheels/",  # of building a source package
 )
+_UNPACKED = "{archive-v*/*,sdists-v*/{pypi/*/*,index/*/*/*,url/*,path/*}/*/src}/"
 CACHE = Cache(
     "uv", xdg("uv", "$UV_CACHE_DIR"), disposable("uv"), rebuild="uv sync",
     children=(*(f"{name}-v{{[0-9],[0-9][0-9]}}/" for name in _BUCKETS), ".tmp??????"),
@@ -25,7 +27,7 @@ CACHE = Cache(
     signs=("archive-v*", "wheels-v*", "simple-v*", "interpreter-v*", "sdists-v*"),
     command="uv cache clean --no-config --cache-dir {path}", env=("UV_NO_CACHE=0",), wipes=True,
     locks=(".lock",), clones=("/git-v*/**", "/sdists-v*/**", "/built-wheels-v*/**"),
-    sources=Sources("archive-v*/*/", _MARKS, lazy(f"{__package__}.evidence", "in_uvs_archive")),
+    sources=Sources(_UNPACKED, _MARKS, lazy(f"{__package__}.evidence", "in_uvs_archive")),
     trim=lazy(f"{__package__}.uv_cache", "dead"), serves="Python",
 )
 

@@ -228,3 +228,11 @@ def test_cache_stays_whole_if_the_edit_cannot_be_saved(home):
     write(home / ".local/state/dua-clean", {"salvage": "in the way"})
     assert sweep(*KIND, expect=None)[home / ".cargo/registry"]["outcome"] == "hold"
     assert sorted(os.listdir(package)) == ["a.rs", "b.rs"]
+
+
+def test_source_distribution_in_uvs_cache_is_saved_without_its_build(home):
+    store = write(home / ".cache/uv", {"CACHEDIR.TAG": ""})
+    source = store / "sdists-v9/pypi/left/1.0/a_3CGdXVwSJ56I1H/src"
+    write(source, {"left.c": "patched", "build/temp.linux/left.o": 1000, "../metadata.msgpack": 10})
+    assert sweep(*KIND, "--allow-review", "--mode", "delete")[store]["outcome"] == "removed"
+    assert dict(saved()) == {source / "left.c": b"patched"}
