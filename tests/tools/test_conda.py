@@ -87,6 +87,17 @@ def test_only_the_unused_packages_of_the_cache_that_was_shown_go(home, channel, 
         assert (create(program, home / "again", channel, "unused") / "share/unused.bin").exists()
 
 
+def test_package_whose_local_file_has_gone_stays_in_the_cache(home, channel):
+    store = write(home / ".conda/pkgs", {})
+    for name in ("left", "right"):
+        archive = channel / f"noarch/{name}-1-0.tar.bz2"
+        write(store, {archive.name: archive.read_bytes(), f"{name}-1-0/info/index.json": "{}"})
+    write(store, {"urls.txt": "".join(f"{file.as_uri()}\n" for file in channel.glob("noarch/*.bz2"))})
+    (channel / "noarch/left-1-0.tar.bz2").unlink()
+    sweep(*CACHES)
+    assert sorted(path.name for path in store.iterdir()) == ["left-1-0", "left-1-0.tar.bz2", "urls.txt"]
+
+
 def test_environment_is_vouched_for_and_comes_back_with_an_edit_and_a_withdrawn_package(home, channel):
     project = repository(home / "code/app", {"environment.yml": "", ".gitignore": "env"})
     environment = create("micromamba", project / "env", channel, "left", "right", "unused")

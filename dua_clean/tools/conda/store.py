@@ -12,14 +12,19 @@ from dua_clean.model.host import Host
 from dua_clean.system import globs
 from dua_clean.system.directories import names_in
 from dua_clean.tools.conda import known_environments, packages
+from dua_clean.tools.python import packages as python
+from dua_clean.tools.shared.records import LARGEST
+from dua_clean.tools.shared.way_back import text_of
 
 # Newer releases of mamba file packages under their channel's URL.
 _SCHEMES = "{https,http,file,oci,s3,ftp}/"
+_ENDING = re.compile(r"\.(conda|tar\.bz2)$")
 _is_archive = re.compile(r".+-.+-.+\.(conda|tar\.bz2)(\.partial)?").fullmatch
 
 
 def unused(store: str, host: Host) -> Iterator[str]:
-    """Every archive, and each unpacked package that no environment links to."""
+    """Every archive, and each unpacked package that no environment links to, if it can be had again."""
+    last_copies = _last_copies(store)
     users: dict[str, list[str]] = {}
     for environment in known_environments(host):
         for record in packages.records(environment):
@@ -29,6 +34,8 @@ def unused(store: str, host: Host) -> Iterator[str]:
         directory = todo.pop()
         for name in names_in(directory) if not os.path.islink(directory) else ():
             path = f"{directory}/{name}"
+            if _ENDING.sub("", name) in last_copies:
+                continue
             if not os.path.isdir(path):
                 if _is_archive(name):
                     yield path
@@ -37,6 +44,17 @@ def unused(store: str, host: Host) -> Iterator[str]:
                     yield path
             elif directory != store:
                 todo.append(path)
+
+
+def _last_copies(store: str) -> set[str]:
+    """The packages that came only from local files which have gone."""
+    gone, at_hand = set[str](), set[str]()
+    for url in text_of(f"{store}/urls.txt", LARGEST).splitlines():
+        local = python.path_of(url)
+        (gone if local and not os.path.isfile(local) else at_hand).add(
+            _ENDING.sub("", paths.name(local or url))
+        )
+    return gone - at_hand
 
 
 def _is_hard_linked(package: str) -> bool:

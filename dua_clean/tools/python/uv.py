@@ -13,13 +13,13 @@ _BUCKETS = (
     "archive", "binaries", "builds", "built-wheels", "environments", "files", "flat-index", "git",
     "interpreter", "osv", "python", "sdists", "simple", "wheels",
 )
-# Beside the wheels, its archives hold the environments of `uvx`.
+# Beside the wheels, it holds the environments of `uvx` and of scripts.
 _MARKS = (
     "**/*.dist-info/RECORD*", "/pyvenv.cfg", "/CACHEDIR.TAG", "/.gitignore", "/.lock", "/lib64",
     "/bin/python*", "/bin/activate*", "/bin/*.bat", "/lib/*/site-packages/_virtualenv.*",
     "/build/lib*/", "/build/temp.*/", "/target/release/", "/target/wheels/",  # of building a source package
 )
-_UNPACKED = "{archive-v*/*,sdists-v*/{pypi/*/*,index/*/*/*,url/*,path/*}/*/src}/"
+_UNPACKED = "{archive-v*/*,environments-v*/*-*,sdists-v*/{pypi/*/*,index/*/*/*,url/*,path/*}/*/src}/"
 CACHE = Cache(
     "uv", xdg("uv", "$UV_CACHE_DIR"), disposable("uv"), rebuild="uv sync",
     children=(*(f"{name}-v{{[0-9],[0-9][0-9]}}/" for name in _BUCKETS), ".tmp??????"),

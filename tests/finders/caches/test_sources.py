@@ -236,3 +236,13 @@ def test_source_distribution_in_uvs_cache_is_saved_without_its_build(home):
     write(source, {"left.c": "patched", "build/temp.linux/left.o": 1000, "../metadata.msgpack": 10})
     assert sweep(*KIND, "--allow-review", "--mode", "delete")[store]["outcome"] == "removed"
     assert dict(saved()) == {source / "left.c": b"patched"}
+
+
+def test_edit_in_the_environment_of_a_uv_script_is_saved(home):
+    wheel = python_packages.wheel(write(home.parent / "wheels", {}), "left")
+    write(home, {"run.py": f'# /// script\n# dependencies = ["left @ {wheel.as_uri()}"]\n# ///\n'})
+    tool(home, "uv", "run", "--offline", "--link-mode=copy", "--python", python_packages.PYTHON, "run.py")
+    [file] = home.glob(".cache/uv/environments-v*/*/lib/*/site-packages/left/__init__.py")
+    text = edit_unseen(file)
+    assert sweep(*KIND)[home / ".cache/uv"]["outcome"] == "removed" and not file.exists()
+    assert dict(saved()) == {file: text.encode()}
