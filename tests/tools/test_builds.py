@@ -134,10 +134,14 @@ def test_target_comes_back_with_the_features_that_were_chosen(home, cargo_on_pat
     features = '[features]\ndefault = ["usual"]\nusual = []\nchosen = ["implied"]\nimplied = []\n'
     program = 'fn main() { assert!(cfg!(feature = "implied") && !cfg!(feature = "usual")); }'
     files = {"Cargo.toml": manifest("app", rest=features), "src/main.rs": program, ".gitignore": "target"}
-    project = repository(home / "code/app", files)
-    tool(project, toolchain() / "bin/cargo", "build", "--no-default-features", "--features", "chosen")
+    files["Cargo.toml"] += '[dependencies]\nextra = { path = "extra", optional = true }\n'
+    project = repository(
+        home / "code/app", files | {"extra/Cargo.toml": manifest("extra"), "extra/src/lib.rs": ""}
+    )
+    tool(project, toolchain() / "bin/cargo", "build", "--no-default-features", "--features", "chosen,extra")
+    tool(project, toolchain() / "bin/cargo", "check")
     sweep(project)
-    assert "--no-default-features --features chosen\n" in run("rebuild", "--yes").stdout
+    assert "--no-default-features --features chosen,extra\n" in run("rebuild", "--yes").stdout
     tool(home, project / "target/debug/app")
 
 
@@ -153,6 +157,20 @@ def test_build_stays_while_one_that_stays_is_configured_with_it(home):
     assert reason == f"referenced: {app}/build/CMakeCache.txt depends on it"
     sweep(home / "code")
     assert not (library / "build").exists() and not (app / "build").exists()
+
+
+def test_environment_stays_while_a_meson_build_that_stays_runs_a_command_from_it(home):
+    real_tool("ninja")
+    target = "custom_target('g', output: 'g', command: [find_program('.venv/bin/make-g')])"
+    files = {"meson.build": f"project('p')\n{target}\n", "requirements.txt": "", ".gitignore": "build\n.venv"}
+    project = repository(home / "code/app", files)
+    environment = write(project / ".venv", {"pyvenv.cfg": "home = /usr/bin\n", "bin/make-g": "#!/bin/sh\n"})
+    (environment / "bin/make-g").chmod(0o755)
+    tool(project, "meson", "setup", "build")
+    [reason, *_] = sweep(environment, "--allow-review")[environment]["reasons"]
+    assert reason == f"referenced: {project}/build/meson-info/intro-targets.json depends on it"
+    sweep(project, "--allow-review")
+    assert not environment.exists() and not (project / "build").exists()
 
 
 def test_cargos_build_dir_comes_back_in_its_place(home, cargo_on_path):

@@ -104,7 +104,10 @@ TOOLS = (
         settings=(Setting("CCACHE_DIR", _CCACHE_CONFIG, formats.ini, ("cache_dir",)),),
         processes=r"g?make|ninja|cmake|ctest|meson|g?cc|[cg]\+\+|clang.*",
         at_work=_AT_WORK,
-        surveyed=("CMakeCache.txt",),
-        load_paths=(("CMakeCache.txt", "CMakeCache.txt"),),
+        surveyed=("CMakeCache.txt", "meson-info"),
+        load_paths=(
+            ("CMakeCache.txt", "CMakeCache.txt"),
+            ("meson-info", "meson-info/intro-{targets,dependencies}.json"),
+        ),
     ),
 )

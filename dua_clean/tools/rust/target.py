@@ -68,12 +68,12 @@ def _features(profile: str, project: str) -> Iterator[str]:
         return
     name, declared = formats.at(manifest, "package", "name"), table(manifest.get("features"))
     own = (one for one in units.of(profile) if one.package == name and one.number is not None)
-    built = (one for one in own if paths.name(one.record).startswith(("bin-", "lib-")))
+    built = (one for one in own if paths.name(one.record).startswith(("bin-", "lib-")) and not one.is_check)
     if last := max(built, key=lambda one: one.finished, default=None):
         if "default" in declared and "default" not in last.features:
             yield "--no-default-features"
         implied = {other for one in last.features for other in declared.get(one, ())}
-        if chosen := [one for one in last.features if one in declared and one not in {"default", *implied}]:
+        if chosen := [one for one in last.features if one not in {"default", *implied}]:
             yield from ("--features", ",".join(chosen))
 
 

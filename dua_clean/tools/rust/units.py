@@ -58,6 +58,10 @@ class Unit(NamedTuple):
     def is_run(self) -> bool:
         return paths.name(self.record).startswith("run-")
 
+    @property
+    def is_check(self) -> bool:
+        return all(entry.endswith((".d", ".rmeta")) for entry in self.entries)
+
 
 class Files(NamedTuple):
     """A unit's own. Whatever else lies among them is somebody's work."""
