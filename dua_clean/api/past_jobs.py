@@ -41,13 +41,12 @@ def way_back(scope: Scope, batch: str, path: str | None) -> Iterator[WayBack]:
     runs = [run for run in past.history(host) if run.batch == batch]
     stored = [one for run in runs for one in run.restorable]
     saved = rebuilding.select(host, batch) if batch in rebuilding.batches_with_recipes(host) else []
-    steps = [
-        one
-        for one in saved
-        if paths.within(one.path, under)
-        and not paths.nearest(one.path, stored)
-        and not rebuilding.is_back(one)
-    ]
+    standing = rebuilding.in_the_way(saved)
+    missing = [one for one in saved if one.path not in standing and not paths.nearest(one.path, stored)]
+    steps = rebuilding.with_their_workspaces(
+        [one for one in missing if paths.within(one.path, under)],
+        (one for one in missing if not paths.within(one.path, under)),
+    )
     has_salvage = any(paths.within(one.path, under) for run in runs for one in run.salvage)
     yield WayBack([one for one in stored if path in (None, one)], steps, has_salvage)
 

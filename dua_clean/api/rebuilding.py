@@ -1,13 +1,13 @@
 """Making again what was removed, by the recipes that were saved."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
 from dua_clean.api import settings
 from dua_clean.api.runs import Run
 from dua_clean.disposal import rebuild, recipes, salvage, tombstones
-from dua_clean.disposal.rebuild import Rebuilt, is_back, leader
+from dua_clean.disposal.rebuild import Rebuilt, in_the_way, is_back, leader
 from dua_clean.disposal.recipes import Saved as Rebuild
 from dua_clean.disposal.salvage import Archive
 from dua_clean.model import paths
@@ -22,10 +22,11 @@ __all__ = [
     "back_again",
     "batches_with_recipes",
     "follow",
-    "is_back",
+    "in_the_way",
     "leader",
     "run",
     "select",
+    "with_their_workspaces",
 ]
 
 _LATELY = 20  # batches
@@ -64,11 +65,6 @@ def select(host: Host, target: str | None, warn: Callable[[str], object] = str) 
             newest[saved.path] = saved
         else:
             others[saved.path] = saved
-    # The steps for one member of a workspace make all of it.
-    chosen = {(saved.batch, saved.recipe.steps) for saved in newest.values() if saved.recipe}
-    newest |= {
-        path: one for path, one in others.items() if one.recipe and (one.batch, one.recipe.steps) in chosen
-    }
     if errors and not newest:
         raise errors[-1]
     if target and not newest:
@@ -76,9 +72,15 @@ def select(host: Host, target: str | None, warn: Callable[[str], object] = str) 
     for error in errors:
         warn(str(error))
     return sorted(
-        _with_salvage(host, newest.values()),
+        _with_salvage(host, with_their_workspaces(newest.values(), others.values())),
         key=lambda one: (one.recipe.stage if one.recipe else 0, one.path),
     )
+
+
+def with_their_workspaces(chosen: Collection[Rebuild], others: Iterable[Rebuild]) -> list[Rebuild]:
+    """The steps for one member of a workspace make all of it."""
+    steps = {(saved.batch, saved.recipe.steps) for saved in chosen if saved.recipe}
+    return [*chosen, *(one for one in others if one.recipe and (one.batch, one.recipe.steps) in steps)]
 
 
 def _with_salvage(host: Host, selected: Collection[Rebuild]) -> Iterator[Rebuild]:
@@ -102,7 +104,7 @@ def follow(host: Host, selected: Collection[Rebuild], may_ask: bool = False) -> 
     waiting = _interrupted(host, selected)
     for path, tombstone in waiting.items():
         yield Rebuilt(path, "failed", f"its removal is unfinished, and {tombstone} may hold files of yours")
-    yield from rebuild.follow(host, (one for one in selected if one.path not in waiting), may_ask)
+    yield from rebuild.follow(host, [one for one in selected if one.path not in waiting], may_ask)
 
 
 def _interrupted(host: Host, selected: Collection[Rebuild]) -> dict[str, str]:

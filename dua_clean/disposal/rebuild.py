@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -59,18 +59,30 @@ def is_back(saved: Saved) -> str | None:
     return None
 
 
+def in_the_way(selected: Collection[Saved]) -> dict[str, str]:
+    """By path, the directory that exists again. A workspace's steps could empty any of its members."""
+    back = {saved.path: path for saved in selected if (path := is_back(saved))}
+    by_steps = {one.recipe.steps: back[one.path] for one in selected if one.recipe and one.path in back}
+    shared = {
+        one.path: by_steps[one.recipe.steps]
+        for one in selected
+        if one.recipe and one.recipe.steps in by_steps
+    }
+    return shared | back
+
+
 def leader(members: list[Saved]) -> Saved:
     """Whose steps are run. In a workspace, only the root's recipe has those that count on the salvage."""
     return next((saved for saved in members if saved.recipe and saved.recipe.with_salvage), members[0])
 
 
-def follow(host: Host, selected: Iterable[Saved], may_ask: bool = False) -> Iterator[str | Rebuilt]:
+def follow(host: Host, selected: Collection[Saved], may_ask: bool = False) -> Iterator[str | Rebuilt]:
     """One result for each, after the lines that its tools wrote. Those are safe to show."""
     alike: dict[tuple[Step, ...], list[Saved]] = {}  # the members of a workspace have the same steps
-    manual = []
-    for saved, back in [(saved, is_back(saved)) for saved in selected]:
-        if back:
-            said = f"{'it' if back == saved.path else back} exists again"
+    manual, standing = [], in_the_way(selected)
+    for saved in selected:
+        if back := standing.get(saved.path):
+            said = "it exists again" if back == saved.path else f"it was not made, since {back} exists again"
             yield Rebuilt(saved.path, "exists", "; ".join((said, *_where_saved(saved))))
         elif saved.recipe:
             alike.setdefault(saved.recipe.steps, []).append(saved)

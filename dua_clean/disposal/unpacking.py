@@ -157,9 +157,17 @@ class _Target:
             if directory not in self._directories and directory not in self._made:
                 with self._above(directory) as above:
                     if moves.exists(steps[depth], above) and not _is_directory(steps[depth], above):
-                        os.unlink(steps[depth], dir_fd=above)
+                        self._make_way(paths.child(self._path, directory), above, steps[0])
                 self._directories.add(directory)
         return self._above(name)
+
+    def _make_way(self, path: str, above: int, top: str) -> None:
+        """In a link's place comes a copy of its package, since only a part of that was saved."""
+        package = os.path.realpath(path)
+        os.unlink(paths.name(path), dir_fd=above)
+        is_package = os.path.isdir(package) and paths.within(package, paths.child(self._path, top))
+        if is_package and not paths.within(path, package):
+            shutil.copytree(package, path, symlinks=True)
 
     @contextmanager
     def _above(self, name: str) -> Iterator[int]:

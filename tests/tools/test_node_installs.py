@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -148,6 +149,28 @@ def test_edit_in_a_workspaces_member_comes_back_with_the_whole_install(home, reg
     assert len(sweep(project)) == 2 and not modules.exists()
     rebuilt(project / asked)
     assert loads(project, "left") + loads(project / "apps/member", "left") == ["mine 1.0.0", "members"]
+
+
+def test_rebuild_spares_a_member_that_was_installed_again_by_hand(home, registry):
+    member = {"name": "member", "version": "1.0.0", "dependencies": {"left": "2.0.0"}}
+    project = write(home / "code/app", {"apps/member/package.json": json.dumps(member)})
+    modules = installed(project, "npm", dependencies={"left": "1.0.0"}, workspaces=["apps/*"])
+    sweep(project)
+    again = write(project / "apps/member/node_modules", {"left/index.js": "mine"})
+    assert f"{modules} is still missing: its steps could empty {again}" in run("rebuild", "--yes").stdout
+    assert (again / "left/index.js").read_text() == "mine" and not modules.exists()
+
+
+def test_patched_copy_in_the_place_of_pnpms_link_comes_back_whole(home, registry):
+    modules = installed(project := home / "code/app", "pnpm", dependencies={"left": "1.0.0"})
+    original = (modules / "left").resolve()
+    (modules / "left").unlink()
+    edit_unseen(shutil.copytree(original, modules / "left") / "index.js")
+    names = sorted(os.listdir(modules / "left"))
+    sweep(project, "--allow-review", "--mode", "delete")
+    rebuilt(project)
+    assert sorted(os.listdir(modules / "left")) == names and loads(project, "left") == ["mine 1.0.0"]
+    assert "mine" not in (original / "index.js").read_text()
 
 
 def test_link_in_a_packages_place_and_directory_in_a_files_place_come_back(home, registry):

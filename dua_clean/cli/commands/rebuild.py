@@ -26,12 +26,13 @@ def rebuild(request: Request, host: Host, console: Console) -> int:
     else:
         # Directories with the same steps, such as those of a workspace, are shown once.
         with_salvage = {one.path for one in selected if one.salvage}
+        standing = rebuilding.in_the_way(selected)
         alike: dict[tuple[object, ...], list[Rebuild]] = {}
         for one in selected:
             its_steps = one.recipe.steps if one.recipe else tuple(one.lines)
-            alike.setdefault(() if rebuilding.is_back(one) else its_steps, []).append(one)
+            alike.setdefault(() if one.path in standing else its_steps, []).append(one)
         for steps, members in alike.items():
-            _show(members, rebuilding.leader(members).lines if steps else [], console)
+            _show(members, rebuilding.leader(members).lines if steps else [], standing, console)
             for message in rebuilding.follow(host, members, os.isatty(0)) if request.yes else ():
                 if isinstance(message, str):
                     console.lines(console.paint(f"  {message}", "dim"))
@@ -48,13 +49,17 @@ def rebuild(request: Request, host: Host, console: Console) -> int:
     return int(bool(problems) or not all(result.ok for result in results))
 
 
-def _show(members: list[Rebuild], lines: list[str], console: Console) -> None:
+def _show(members: list[Rebuild], lines: list[str], standing: dict[str, str], console: Console) -> None:
     shown = members if lines and members[0].recipe else members[:_MOST_PATHS]
     console.lines(*(console.paint(console.path(one.path), "bold") for one in shown))
     if len(members) > len(shown):
         console.lines(f"and {len(members) - len(shown):,} more")
     if not lines:
-        console.lines("  exists again, so it is passed over")
+        missing = [one.path for one in members if standing[one.path] != one.path]
+        console.lines(*(["  exists again, so it is passed over"] if len(missing) < len(members) else []))
+        for path in missing:
+            why = f"its steps could empty {console.path(standing[path])}, which exists again"
+            console.lines(f"  {console.path(path)} is still missing: {why}")
     elif members[0].recipe:
         console.lines(*(f"  {line}" for line in lines))
         if any(one.salvage for one in members):
