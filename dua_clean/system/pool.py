@@ -9,6 +9,7 @@ other turns.
 import os
 import resource
 import select
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -294,6 +295,8 @@ def _serve(channel: Channel, make_context: Callable[[], object], niceness: int) 
     waits, context = 0, make_context()
     while True:
         for task in channel.receive():
+            modules = len(sys.modules)
             reply = _perform(context, *task)
+            has_loaded_code = len(sys.modules) > modules  # which more workers would each have to load too
             before, waits = waits, resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
-            channel.send((*reply, waits - before > _MANY_WAITS))
+            channel.send((*reply, waits - before > _MANY_WAITS and not has_loaded_code))
