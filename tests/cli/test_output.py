@@ -81,6 +81,7 @@ def test_a_terminal_breaks_lines_between_words_and_never_in_a_command(home):
         "quarantine",
         "a-client-with-a-long-name",
         "--kinds=artifacts",
+        "--ignore-live",  # or a note counts other users' processes, which come and go
     )
     *prose, command = on_a_terminal(*words).splitlines()
     assert max(map(len, prose)) <= 80

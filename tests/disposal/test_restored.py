@@ -35,8 +35,11 @@ def test_extended_attributes_come_back_and_with_plain_tar_too(home):
     run("restore", "--to", home / "ours", prefix=unprivileged())
     Path(f"{home}/ours{cache}/fixed.pyc").chmod(0o400)
     assert {path: attributes(f"{home}/ours{path}") for path in marked} == marked
-    tar = [real_tool("tar"), "--xattrs", "-xf", *archives(), "-I", real_tool("zstd")]
-    subprocess.run([*tar, "-C", write(home / "tar", {})], check=True)
+    tar = [real_tool("tar"), "-xf", *archives(), "-I", real_tool("zstd")]
+    subprocess.run([*tar, "-C", write(home / "plain", {})], check=True)
+    assert Path(f"{home}/plain{cache}/fixed.pyc").stat().st_size == len("work")
+    # Unless it is root, GNU tar cannot give attributes to a file that is not writable.
+    subprocess.run([*tar, "--xattrs", "--exclude=fixed.pyc", "-C", write(home / "tar", {})], check=True)
     assert [attributes(f"{home}/tar{path}") for path in marked if marked[path] == USUAL] == [USUAL] * 3
 
 
