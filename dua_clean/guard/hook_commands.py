@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 from dua_clean.guard import referrers, roles
 from dua_clean.model import paths
@@ -34,13 +34,14 @@ class _Shell:
     variables: dict[str, str]
     depth: int = 0
     came_from: str = ""
+    also_in: tuple[str, ...] = ()  # where another branch, or another turn of a loop, may leave it
     earlier: tuple[tuple[str, str], ...] = ()  # other values of variables, as another branch may leave them
 
     def child(self) -> "_Shell":
-        return replace(self, variables=dict(self.variables), depth=self.depth + 1)
+        return replace(self, variables=dict(self.variables), depth=self.depth + 1, also_in=())
 
     def assign(self, name: str, value: str) -> None:
-        if name in self.variables and name != "PATH":
+        if self.variables.get(name, value) != value and name != "PATH":
             self.earlier += ((name, self.variables[name]),)
         self.variables[name] = value
 
@@ -84,13 +85,20 @@ class HookCommands:
             if token not in ";&|()\n":
                 tokens.append(token)
                 continue
-            for words in self._readings(tokens, shells[-1]):
-                yield from self._of_command(words, shells[-1])
+            yield from self._of_tokens(tokens, shells[-1])
             tokens = []
             if token == "(":
-                shells.append(shells[-1].child())
+                shells.append(replace(shells[-1].child(), also_in=shells[-1].also_in))
             elif token == ")" and len(shells) > 1:
                 shells.pop()
+
+    def _of_tokens(self, tokens: list[str], shell: _Shell) -> Iterator[str]:
+        starts, ends = (*shell.also_in, shell.directory), list[str]()
+        for start, words in product(starts, self._readings(tokens, shell)):
+            shell.directory, shell.also_in = start, ()
+            yield from self._of_command(words, shell)
+            ends.append(shell.directory)
+        shell.also_in = tuple(one for one in dict.fromkeys(ends) if one != shell.directory)[-_MOST_VALUES:]
 
     def _readings(self, tokens: list[str], shell: _Shell) -> list[list[str]]:
         """A command's words, for each value that one of its variables has had. The newest come last."""

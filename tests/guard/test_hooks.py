@@ -105,6 +105,8 @@ def test_options_wrappers_branches_and_loops_hide_no_command(home):
         *map(hook, ("cd /; cd -; npm t", "pushd /; popd; npm t", "for s in test plain; do npm run $s; done")),
         hook("if true; then PM=npm; else PM=other; fi; $PM t"),
         hook("make -f ci.mk all", **{"ci.mk": "all: one\none:\n\tnpm t\n"}),
+        hook("D=a; D=b; cd $D; sh t", **{"a/t": "", "b/t": "npm t"}),
+        hook("for d in a b; do (cd $d && sh t); done", **{"a/t": "npm t", "b/t": ""}),
         hook("make V=1", Makefile="all:\n\tnpm t\n"),
     ]
     environments = [
