@@ -75,6 +75,18 @@ def holders_among(finds: Iterable[Find], home: str) -> Steps[list[_Holder]]:
     return [possible[top]._replace(is_addon=is_addon) for top, is_addon in found.items()]
 
 
+def with_aliases(holders: list[_Holder], known: Iterable[Need]) -> list[_Holder]:
+    """A script may know a project by the name of a link to it."""
+    links = [need for need in known if need.is_link]
+    aliases = (
+        holder._replace(names=(os.fsencode(paths.name(link.source)), *holder.names[1:]))
+        for holder in holders
+        for link in links
+        if link.place == holder.own != holder.path
+    )
+    return list(dict.fromkeys((*holders, *aliases)))
+
+
 def needs(scope: Scope, holders: list[_Holder], is_entered: Callable[[str], bool]) -> Steps[list[Need]]:
     """A project's own files count only if it `is_entered`: something outside runs or imports from it."""
     in_projects = (one for one in holders if one.own != one.path and paths.within(one.path, one.own))

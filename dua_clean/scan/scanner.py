@@ -104,6 +104,7 @@ class Scanner:
                 return list(going)
             self._walk_the_roots()
             self._pipeline.await_the_walk(and_a_snapshot=True)
+            holders = loaders.with_aliases(holders, self._walk.needs)
             needs = steps.wait_for(self.pool, loaders.needs(self.scope, holders, self._is_entered))
         except OSError as error:
             self._walk.failure = hold(Code.UNREADABLE, f"the search for programs was cut short: {error}")

@@ -102,12 +102,14 @@ def test_scripts_that_put_the_path_together_still_run_after_a_sweep(home, cc):
 
 
 def test_loader_is_found_by_any_name_and_beside_other_commands(home, cc):
-    targets = builds(home, "dotted after assigned make unused")
+    targets = builds(home, "dotted after assigned make linked unused")
+    link(home / "short", home / "code/linked")
     libraries = {name: target / "debug" for name, target in targets.items()}
     cc("-o", home / "tools/tool.v2", f"-L{libraries['dotted']}", "-lg", f"-Wl,-rpath,{libraries['dotted']}")
     files = {
         "start.sh": f"rm -f log; LD_LIBRARY_PATH={libraries['after']} prog\n",
         "load.py": 'TOP = "~/code/assigned"\nBUILD = "target"\nCDLL(join(TOP, BUILD, "debug/libg.so"))\n',
+        "short.py": 'CDLL(expanduser("~/short/target/debug/libg.so"))\n',
         "Makefile": f"run:\n\tLD_LIBRARY_PATH={libraries['make']} prog\n",
     }
     write(home / "tools", files)
